@@ -1,0 +1,32 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPENDENCY_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(PCRE2_LIBS) $(TRACEEVENT_LIBS) $(XXHASH_LIBS)
+
+# The core has no curses, so that unit tests can link it.
+noinst_LIBRARIES = libtd.a
+libtd_a_SOURCES =
+
+bin_PROGRAMS = tracedig
+tracedig_SOURCES =
+nodist_tracedig_SOURCES = builtins.c
+tracedig_LDADD = libtd.a $(CORE_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS)
+
+include src/base/local.mk
+include src/store/local.mk
+include src/model/local.mk
+include src/read/local.mk
+include src/symbols/local.mk
+include src/query/local.mk
+include src/analysis/local.mk
+include src/tui/local.mk
+include src/cli/local.mk
+
+# Keymaps and themes are built in, and installed too as files to start from.
+SETTINGS = keymaps/default.ini themes/dark.ini themes/light.ini themes/mono.ini
+nobase_dist_pkgdata_DATA = $(SETTINGS)
+CLEANFILES = builtins.c
+
+builtins.c: $(SETTINGS) scripts/embed
+	$(AM_V_GEN)(cd $(srcdir) && scripts/embed $(SETTINGS)) >$@.new && mv $@.new $@
+
+EXTRA_DIST = autogen.sh scripts

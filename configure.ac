@@ -1,0 +1,54 @@
+AC_PREREQ([2.69])
+AC_INIT([tracedig], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+dnl The readers' inner loops cross files, so the default build is optimised as a whole.
+AS_IF([test -z "${CFLAGS+set}"], [CFLAGS="-O2 -g"; want_lto=yes])
+AC_PROG_CC
+AC_DEFINE([_GNU_SOURCE], [1], [tracedig is for Linux.])
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AS_IF([test "$want_lto" = yes], [
+  plain_cflags=$CFLAGS
+  CFLAGS="$CFLAGS -Werror -flto=auto -ffat-lto-objects"
+  AC_MSG_CHECKING([whether $CC optimises at link time])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])],
+    [AC_MSG_RESULT([yes]); CFLAGS="$plain_cflags -flto=auto -ffat-lto-objects"],
+    [AC_MSG_RESULT([no]); CFLAGS=$plain_cflags])
+])
+
+AC_DEFUN([TD_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package: $3)])])])
+AC_DEFUN([TD_NEED_LIB], [AC_SEARCH_LIBS([$2], [$1], [], [AC_MSG_ERROR([lib$1 is missing (Debian package: $3)])])])
+TD_NEED([ARCHIVE], [libarchive], [libarchive-dev])
+TD_NEED([ELF], [libelf], [libelf-dev])
+TD_NEED([INIH], [inih], [libinih-dev])
+TD_NEED([JANSSON], [jansson], [libjansson-dev])
+TD_NEED([NCURSES], [ncursesw], [libncurses-dev])
+TD_NEED([PCRE2], [libpcre2-8], [libpcre2-dev])
+TD_NEED([TRACEEVENT], [libtraceevent], [libtraceevent-dev])
+TD_NEED([XXHASH], [libxxhash], [libxxhash-dev])
+TD_NEED_LIB([iberty], [cplus_demangle], [libiberty-dev])
+TD_NEED_LIB([unistring], [u8_strmbtouc], [libunistring-dev])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+dnl As system headers, so that the warnings below apply to this project's code alone.
+DEPENDENCY_CFLAGS=$(echo " $ARCHIVE_CFLAGS $ELF_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS $NCURSES_CFLAGS" \
+  "$PCRE2_CFLAGS $TRACEEVENT_CFLAGS $XXHASH_CFLAGS" | sed 's/ -I/ -isystem /g')
+AC_SUBST([DEPENDENCY_CFLAGS])
+
+WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,81 @@
+#include "analysis/info.h"
+
+#include "query/lacks.h"
+
+#include <time.h>
+
+static int64_t wall_clock(struct td_source *source)
+{
+    int64_t ns = source->trace.facts.wall_start_ns;
+    time_t seconds = (time_t)(ns / TD_SECOND);
+    struct tm local;
+    char day[64], zone[16];
+    if (ns < 0 || !localtime_r(&seconds, &local) || !strftime(day, sizeof day, "%Y-%m-%d %H:%M:%S", &local) ||
+        !strftime(zone, sizeof zone, "%z", &local))
+        return TD_NULL;
+    char *text = td_format("%s.%03d %s", day, (int)(ns % TD_SECOND / TD_MS), zone);
+    int64_t label = td_label(source, text);
+    free(text);
+    return label;
+}
+
+void td_info_add_lacks(const struct td_trace *trace, struct td_text *text)
+{
+    const struct td_schema *switches = &td_schemas[TD_SWITCHES];
+    const char *lacks[] = {
+        td_lack_of(trace, switches, td_schema_column(switches, "readier_tid")),
+        td_trace_has(trace, TD_HAS_SWITCHES) ? td_lack_of(trace, switches, td_schema_column(switches, "stack")) : NULL,
+        td_lack_of(trace, &td_schemas[TD_SAMPLES], NULL),
+    };
+    for (size_t i = 0, listed = 0; i < TD_COUNT(lacks); i++)
+        if (lacks[i])
+            td_text_printf(text, "%s%s", listed++ ? ", " : "", lacks[i]);
+}
+
+void td_info(struct td_source *source, struct td_result *result)
+{
+    const struct td_trace *trace = &source->trace;
+    const struct td_facts *facts = &trace->facts;
+    struct td_text lacks = {0};
+    td_info_add_lacks(trace, &lacks);
+
+    const struct {
+        const char *name;
+        enum td_unit unit;
+        int64_t value;
+    } fields[] = {
+        {"format", TD_UNIT_TEXT, facts->format},
+        {"system", TD_UNIT_TEXT, facts->system ? facts->system : TD_NULL},
+        {"host", TD_UNIT_TEXT, facts->host ? facts->host : TD_NULL},
+        {"started", TD_UNIT_LABEL, wall_clock(source)},
+        {"clock_start", TD_UNIT_TIME, facts->clock_start_ns},
+        {"duration", TD_UNIT_DURATION, facts->duration_ns},
+        {"cpus", TD_UNIT_COUNT, facts->cpus ? facts->cpus : TD_NULL},
+        {"events", TD_UNIT_COUNT, facts->events},
+        {"events_lost", TD_UNIT_COUNT, facts->events_lost},
+        {"buffers_lost", TD_UNIT_COUNT, facts->buffers_lost},
+        {"lacks", TD_UNIT_LABEL, td_label(source, lacks.bytes)},
+        {"record_with", TD_UNIT_TEXT, lacks.length ? facts->recipe : TD_NULL},
+    };
+    int64_t values[TD_COUNT(fields)];
+    *result = (struct td_result){.source = source};
+    for (size_t i = 0; i < TD_COUNT(fields); i++) {
+        td_result_add_column(result, fields[i].name, fields[i].unit);
+        values[i] = fields[i].value;
+    }
+    td_result_add_row(result, values);
+    td_text_fini(&lacks);
+}
+
+size_t td_notice_count(const struct td_source *source)
+{
+    return source->trace.notice_count + source->names.notices.count;
+}
+
+const char *td_notice(const struct td_source *source, size_t index)
+{
+    const struct td_trace *trace = &source->trace;
+    if (index < trace->notice_count)
+        return td_trace_text(trace, trace->notices[index]);
+    return td_names_text(&source->names, source->names.notices.items[index - trace->notice_count]);
+}

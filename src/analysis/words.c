@@ -1,0 +1,302 @@
+#include "analysis/words.h"
+
+#include "analysis/stuck.h"
+#include "query/lacks.h"
+
+enum { NAMED_BYSTANDERS = 3 };
+
+static const struct td_trace *trace_of(const struct td_why *why)
+{
+    return &why->clues->source->trace;
+}
+
+static int percent(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (int)((td_scale(part, 200, whole) + 1) / 2) : 0;
+}
+
+/* A thread that has no name of its own needs its id to be told from its siblings. */
+static void add_thread(const struct td_trace *trace, uint32_t thread, struct td_text *text)
+{
+    (td_trace_thread(trace, thread).name ? td_trace_add_thread_name : td_trace_add_thread_label)(trace, thread, text);
+}
+
+static const struct td_named_frame *frame_at(const struct td_names *names, uint32_t node)
+{
+    return &names->frames.items[names->stacks.nodes.items[node].frame];
+}
+
+/* Frames with no symbols differ by offset, so their trunk ends early; their modules are then read from the whole stack. */
+static uint32_t place_of(const struct td_clues *clues, struct td_whereabouts where)
+{
+    uint32_t place = td_clues_place(clues, where.trunk);
+    const struct td_named_frame *frame = frame_at(&clues->source->names, place);
+    bool is_own = !(clues->of_frame[clues->source->names.stacks.nodes.items[place].frame] & TD_CLUE_PLUMBING);
+    return frame->has_symbol && is_own ? place : td_clues_place(clues, where.stack);
+}
+
+void td_words_place(const struct td_clues *clues, struct td_whereabouts where, struct td_text *text)
+{
+    td_clues_add_place(clues, place_of(clues, where), text);
+}
+
+/* A module's name says little, so the module that called it is named too. */
+static void add_in(const struct td_why *why, const char *preposition, struct td_whereabouts where, struct td_text *text)
+{
+    const struct td_names *names = &why->clues->source->names;
+    uint32_t place = place_of(why->clues, where), caller = place;
+    const struct td_named_frame *frame = frame_at(names, place);
+    if (!frame->module)
+        return;
+    td_text_add(text, frame->has_symbol ? preposition : " in ");
+    td_clues_add_place(why->clues, place, text);
+
+    while (caller && frame_at(names, caller)->module == frame->module)
+        caller = names->stacks.nodes.items[caller].parent;
+    caller = td_clues_place(why->clues, caller);
+    if (!frame->has_symbol && caller && !(why->clues->of_frame[names->stacks.nodes.items[caller].frame] & TD_CLUE_PLUMBING) &&
+        frame_at(names, caller)->module != frame->module) {
+        td_text_add(text, " under ");
+        td_clues_add_place(why->clues, caller, text);
+    }
+}
+
+static struct td_switch longest_switch(const struct td_why *why, const struct td_cause *cause)
+{
+    return td_trace_switch(trace_of(why), why->path.segments.items[cause->longest].row);
+}
+
+static void add_rival(const struct td_why *why, const struct td_cause *cause, struct td_text *text)
+{
+    const struct td_competitor *first = &why->competitors.items[cause->first_competitor];
+    size_t peers = 0;
+    for (size_t i = 1; i < cause->competitor_count; i++)
+        peers += first[i].time_ns * 4 >= first->time_ns;
+    add_thread(trace_of(why), first->thread, text);
+    add_in(why, " in ", first->where, text);
+    if (peers)
+        td_text_printf(text, " and %zu other%s", peers, peers == 1 ? "" : "s");
+}
+
+static void add_ready(const struct td_why *why, const struct td_cause *cause, struct td_text *text)
+{
+    if (cause->kind == TD_CAUSE_THROTTLED) {
+        td_text_add(text, "ready with a CPU free: likely throttled, as by a CPU quota");
+        return;
+    }
+    if (cause->contested_ns * 4 < cause->time_ns || !cause->competitor_count) {
+        td_text_add(text, "ready, waiting to be scheduled");
+        return;
+    }
+    td_text_add(text, cause->kind == TD_CAUSE_PREEMPTED ? "preempted by " : "ready, behind ");
+    add_rival(why, cause, text);
+    if (cause->kind == TD_CAUSE_PREEMPTED)
+        td_text_printf(text, " (priority %d against %d)", why->competitors.items[cause->first_competitor].priority,
+                       longest_switch(why, cause).priority);
+    if (cause->kind == TD_CAUSE_AFFINITY)
+        td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d", why->path.segments.items[cause->longest].cpu);
+}
+
+static const char *verb_of_wait(const struct td_why *why, const struct td_cause *cause)
+{
+    const struct td_switch row = longest_switch(why, cause);
+    switch (cause->kind) {
+    case TD_CAUSE_TIMER:
+        return td_clues_of_wait(why->clues, &row) & TD_CLUE_SLEEP ? "asleep" : "waiting for a timeout";
+    case TD_CAUSE_DISK:
+        return "waiting for the disk";
+    case TD_CAUSE_FAULT:
+        return "waiting for page faults";
+    case TD_CAUSE_NETWORK:
+        return "waiting for the network";
+    case TD_CAUSE_INTERRUPT:
+        return "waiting for a timer or a device";
+    case TD_CAUSE_BLOCKED:
+        return "blocked for good";
+    default:
+        return row.thread == TD_NONE || !(row.known & TD_KNOWN_WAIT) ? "outside what the trace shows" : "waiting, with no wake on record,";
+    }
+}
+
+void td_words_cause(const struct td_why *why, const struct td_cause *cause, struct td_text *text)
+{
+    if (cause->driver != TD_NONE) {
+        td_text_add(text, "kept from running by interrupts of ");
+        td_text_add_clean(text, td_trace_text(trace_of(why), td_driver_name(trace_of(why), cause->driver)));
+    } else if (cause->kind == TD_CAUSE_CPU) {
+        td_text_add(text, "running");
+        add_in(why, " ", cause->where, text);
+    } else if (cause->kind >= TD_CAUSE_PREEMPTED && cause->kind <= TD_CAUSE_THROTTLED) {
+        add_ready(why, cause, text);
+    } else {
+        td_text_add(text, verb_of_wait(why, cause));
+        add_in(why, " in ", cause->where, text);
+        td_text_truncate(text, text->length - (text->bytes[text->length - 1] == ','));
+        if (cause->competitor_count && cause->contested_ns * 3 >= cause->time_ns) {
+            td_text_printf(text, "; the disk was %d%% busy for ", percent(cause->contested_ns, cause->time_ns));
+            add_rival(why, cause, text);
+        }
+    }
+}
+
+void td_words_competitor(const struct td_why *why, const struct td_competitor *competitor, struct td_text *text)
+{
+    enum td_cause_kind kind = why->causes.items[competitor->cause].kind;
+    td_text_add(text, kind == TD_CAUSE_DISK || kind == TD_CAUSE_FAULT ? "held its disk" : "held its CPU");
+    if (competitor->priority != TD_NO_PRIORITY)
+        td_text_printf(text, ", priority %d", competitor->priority);
+}
+
+static bool is_inferred(const struct td_why *why, uint32_t hop)
+{
+    bool inferred = false;
+    for (; hop != TD_NONE; hop = why->path.hops.items[hop].parent)
+        inferred |= why->path.hops.items[hop].inferred;
+    return inferred;
+}
+
+static void add_main_cause(const struct td_why *why, struct td_text *text)
+{
+    const struct td_cause *main = why->causes.items;
+    if (main->hop)
+        add_thread(trace_of(why), main->thread, text);
+    td_text_add(text, !main->hop ? "it was " : is_inferred(why, main->hop) ? " (inferred) was " : " was ");
+    td_words_cause(why, main, text);
+}
+
+/* The file operation or fault that the main cause's thread spent most of that time in. */
+struct file_search {
+    const struct td_why *why;
+    uint32_t thread;
+    struct td_operation best;
+    int64_t best_ns;
+};
+
+static void check_file(void *context, uint32_t row, const void *fields)
+{
+    struct file_search *search = context;
+    const struct td_operation *operation = fields;
+    const struct td_segment *longest = &search->why->path.segments.items[search->why->causes.items[0].longest];
+    int64_t time_ns = td_span_length(td_span_clip((struct td_span){operation->start_ns, operation->end_ns},
+                                                  (struct td_span){longest->start_ns, longest->end_ns}));
+    (void)row;
+    if (operation->thread == search->thread && operation->path && time_ns > search->best_ns && time_ns * 2 >= longest->end_ns - longest->start_ns) {
+        search->best = *operation;
+        search->best_ns = time_ns;
+    }
+}
+
+static void add_file(const struct td_why *why, bool brief, struct td_text *text)
+{
+    static const enum td_table_id tables[] = {TD_FILES, TD_FAULTS, TD_DISK};
+    const struct td_trace *trace = trace_of(why);
+    const struct td_segment *longest = &why->path.segments.items[why->causes.items[0].longest];
+    struct file_search search = {.why = why};
+
+    for (uint32_t hop = why->causes.items[0].hop; hop != TD_NONE && !search.best_ns; hop = why->path.hops.items[hop].parent) {
+        search.thread = why->path.hops.items[hop].thread;
+        for (size_t i = 0; i < TD_COUNT(tables) && !search.best_ns; i++)
+            td_trace_each(trace, tables[i], (struct td_span){longest->start_ns, longest->end_ns}, check_file, &search);
+    }
+    if (!search.best_ns)
+        return;
+    td_text_add(text, brief ? ": " : " The file: ");
+    td_text_add_clean(text, td_trace_text(trace, search.best.path));
+    td_text_add(text, " (");
+    td_text_add_clean(text, td_trace_text(trace, search.best.type));
+    td_text_add(text, ", ");
+    td_text_add_duration(text, search.best.end_ns - search.best.start_ns);
+    td_text_add(text, search.best.status ? ", " : "");
+    td_text_add_clean(text, td_trace_text(trace, search.best.status));
+    td_text_add(text, brief ? ")" : ").");
+}
+
+static void add_stuck_threads(const struct td_why *why, struct td_text *text)
+{
+    const struct td_cause *main = why->causes.items;
+    td_ids rows = {0};
+    td_find_stuck(why->clues, why->path.segments.items[main->longest].row, &rows);
+    for (size_t i = 0; i < TD_MIN(rows.count, NAMED_BYSTANDERS); i++) {
+        const struct td_switch row = td_trace_switch(trace_of(why), rows.items[i]);
+        uint32_t stack = td_source_stack(why->clues->source, row.stack);
+        td_text_add(text, i ? ", " : " Around then these stopped for good too, as in a deadlock: ");
+        add_thread(trace_of(why), row.thread, text);
+        add_in(why, " in ", (struct td_whereabouts){.stack = stack, .trunk = stack}, text);
+    }
+    if (rows.count > NAMED_BYSTANDERS)
+        td_text_printf(text, " and %zu more", rows.count - NAMED_BYSTANDERS);
+    td_text_add(text, rows.count ? "." : "");
+    td_vec_free(&rows);
+}
+
+static void add_lack(const struct td_why *why, struct td_text *text)
+{
+    const struct td_schema *switches = &td_schemas[TD_SWITCHES];
+    const struct td_cause *main = why->causes.items;
+    const char *lack = NULL;
+    if (main->kind == TD_CAUSE_UNKNOWN)
+        lack = td_lack_of(trace_of(why), switches, td_schema_column(switches, "readied_by"));
+    else if (main->kind == TD_CAUSE_CPU && !main->where.stack)
+        lack = td_lack_of(trace_of(why), &td_schemas[TD_SAMPLES], NULL);
+    if (lack)
+        td_text_printf(text, " The trace has no %s.", lack);
+    else if (is_inferred(why, main->hop))
+        td_text_add(text, " The trace has no wakes, so that thread is inferred from timing.");
+}
+
+static void add_temper(const struct td_why *why, struct td_text *text)
+{
+    int64_t busy_ns = 0, unknown_ns = 0, whole_ns = why->path.hops.items[0].time_ns;
+    for (size_t i = 0; i < why->causes.count; i++) {
+        const struct td_cause *cause = &why->causes.items[i];
+        bool wants_cpu = (cause->kind >= TD_CAUSE_CPU && cause->kind <= TD_CAUSE_THROTTLED) || cause->driver != TD_NONE;
+        busy_ns += wants_cpu ? cause->time_ns : 0;
+        unknown_ns += cause->kind == TD_CAUSE_UNKNOWN ? cause->time_ns : 0;
+    }
+    if (unknown_ns * 2 < whole_ns)
+        td_text_add(text, busy_ns * 2 >= whole_ns ? " A busy hang." : " An idle hang.");
+}
+
+void td_words_summary(const struct td_why *why, bool is_stall, struct td_text *text)
+{
+    enum { MANY_WAITS = 10 };
+    const struct td_cause *main = why->causes.items;
+    const struct td_hop *victim = why->path.hops.items;
+
+    add_thread(trace_of(why), victim->thread, text);
+    td_text_add(text, is_stall ? " stalled " : ", over ");
+    td_text_add_duration(text, victim->time_ns);
+    td_text_printf(text, "%s %d%% of that, ", is_stall ? "." : ":", percent(main->time_ns, victim->time_ns));
+    add_main_cause(why, text);
+    if (main->count >= MANY_WAITS && main->driver == TD_NONE)
+        td_text_printf(text, ", in %zu stretches", main->count);
+    td_text_add(text, ".");
+    add_file(why, false, text);
+    if (is_stall)
+        add_temper(why, text);
+    if (main->kind == TD_CAUSE_BLOCKED)
+        add_stuck_threads(why, text);
+    if (main->seems_to_spin)
+        td_text_add(text, " It stayed in one tight loop: if that is a spin, a trace can't name whom it waits for.");
+    add_lack(why, text);
+}
+
+static const char *victim_verb(const struct td_why *why)
+{
+    const struct td_switch row = td_trace_switch(trace_of(why), why->path.hops.items[0].longest_wait);
+    uint32_t clues = td_clues_of_wait(why->clues, &row);
+    if (clues & (TD_CLUE_LOCK | TD_CLUE_FUTEX))
+        return "waited on a lock; ";
+    return clues & (TD_CLUE_PIPE | TD_CLUE_NETWORK) ? "waited on a pipe or socket; " : "waited; ";
+}
+
+void td_words_brief(const struct td_why *why, struct td_text *text)
+{
+    if (why->causes.items[0].hop) {
+        td_text_add(text, victim_verb(why));
+        add_main_cause(why, text);
+    } else {
+        td_words_cause(why, why->causes.items, text);
+    }
+    add_file(why, true, text);
+}

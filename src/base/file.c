@@ -1,0 +1,53 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool td_file_open(const char *path, int *fd, struct stat *status, struct td_error *err)
+{
+    *fd = -1;
+    if (stat(path, status) != 0)
+        return td_fail(err, TD_ERR_SYSTEM, "%s", strerror(errno));
+    if (!S_ISREG(status->st_mode))
+        return td_fail(err, TD_ERR_SYSTEM, "is %s, not a file", S_ISDIR(status->st_mode) ? "a folder" : "a pipe or device");
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (*fd < 0)
+        return td_fail(err, TD_ERR_SYSTEM, "%s", strerror(errno));
+    fstat(*fd, status);
+    return true;
+}
+
+bool td_file_write_at(int fd, const void *bytes, size_t size, uint64_t offset, struct td_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return td_fail_errno(err, "cannot write to the cache (--cache-dir moves it)");
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err)
+{
+    struct stat status;
+    *mapping = (struct td_mapping){0};
+    if (fstat(fd, &status) != 0)
+        return td_fail_errno(err, "cannot map the file");
+    if (status.st_size == 0)
+        return true;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED)
+        return td_fail_errno(err, "cannot map the file");
+    *mapping = (struct td_mapping){bytes, (size_t)status.st_size};
+    return true;
+}
+
+void td_mapping_close(struct td_mapping *mapping)
+{
+    if (mapping->bytes)
+        munmap(mapping->bytes, mapping->size);
+    *mapping = (struct td_mapping){0};
+}

@@ -1,0 +1,11 @@
+libtd_a_SOURCES += \
+	%D%/cursor.h \
+	%D%/error.c %D%/error.h \
+	%D%/file.c %D%/file.h \
+	%D%/map.c %D%/map.h \
+	%D%/memory.c %D%/memory.h \
+	%D%/sort.c %D%/sort.h \
+	%D%/spans.c %D%/spans.h \
+	%D%/text.c %D%/text.h \
+	%D%/units.c %D%/units.h \
+	%D%/work.c %D%/work.h

@@ -1,0 +1,28 @@
+#include "base/map.h"
+
+static void grow(struct td_map *map)
+{
+    const struct td_map old = *map;
+    map->capacity = old.capacity ? old.capacity * 2 : 16;
+    map->slots = td_alloc(map->capacity, sizeof *map->slots);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].used)
+            *td_map_probe(map, old.slots[i].key) = old.slots[i];
+    free(old.slots);
+}
+
+uint32_t *td_map_add(struct td_map *map, uint64_t key)
+{
+    if (map->count * 2 >= map->capacity)
+        grow(map);
+    struct td_map_slot *slot = td_map_probe(map, key);
+    *slot = (struct td_map_slot){key, TD_NONE, true};
+    map->count++;
+    return &slot->value;
+}
+
+void td_map_fini(struct td_map *map)
+{
+    free(map->slots);
+    *map = (struct td_map){0};
+}

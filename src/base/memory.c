@@ -1,0 +1,55 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void (*out_of_memory)(void) = abort;
+
+void td_on_out_of_memory(void (*handler)(void))
+{
+    out_of_memory = handler;
+}
+
+static void *checked(void *block)
+{
+    if (!block) {
+        out_of_memory();
+        abort();
+    }
+    return block;
+}
+
+void *td_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *td_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+}
+
+void *td_duplicate(const void *items, size_t count, size_t size)
+{
+    void *copy = td_resize(NULL, count, size);
+    if (count)
+        memcpy(copy, items, count * size);
+    return copy;
+}
+
+char *td_format(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *td_vec_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    *capacity = TD_MAX(needed, *capacity + *capacity / 2 + 4);
+    return td_resize(items, *capacity, size);
+}

@@ -1,0 +1,53 @@
+/* base/memory.h: allocation and growable arrays. Allocation never returns NULL: it calls the out-of-memory handler. */
+#ifndef TD_BASE_MEMORY_H
+#define TD_BASE_MEMORY_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define TD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define TD_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TD_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TD_CLAMP(value, low, high) TD_MAX(TD_MIN(value, high), low)
+#define TD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define TD_NONE UINT32_MAX /* no row, no id */
+#define TD_NULL INT64_MIN  /* a value that the trace does not give */
+
+/* `handler` must not return. The default is abort(). */
+void td_on_out_of_memory(void (*handler)(void));
+
+/* Zeroed. */
+void *td_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *td_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+void *td_duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *td_format(const char *format, ...) TD_PRINTF(1) __attribute__((returns_nonnull));
+
+/* A zeroed vector is empty. Growing moves the items. The macros evaluate `vec` more than once. */
+#define TD_VEC(type) \
+    struct { \
+        type *items; \
+        size_t count, capacity; \
+    }
+
+void *td_vec_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+#define td_vec_reserve(vec, needed) \
+    ((vec)->items && (needed) <= (vec)->capacity \
+         ? (void)0 \
+         : (void)((vec)->items = td_vec_grow((vec)->items, &(vec)->capacity, (needed), sizeof *(vec)->items)))
+#define td_vec_push(vec, ...) \
+    (td_vec_reserve(vec, (vec)->count + 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
+#define td_vec_last(vec) ((vec)->items[(vec)->count - 1])
+/* Makes a vector that was copied by assignment own its items. */
+#define td_vec_unshare(vec) \
+    ((vec)->items = td_duplicate((vec)->items, (vec)->count, sizeof *(vec)->items), (vec)->capacity = (vec)->count)
+#define td_vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+typedef TD_VEC(uint32_t) td_ids;
+typedef TD_VEC(int64_t) td_values;
+
+#endif

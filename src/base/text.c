@@ -1,0 +1,200 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unictype.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+enum { UTF8_MAX = 4 };
+
+static char *extend(struct td_text *text, size_t size)
+{
+    if (!text->bytes || text->length + size >= text->capacity)
+        text->bytes = td_vec_grow(text->bytes, &text->capacity, text->length + size + 1, 1);
+    char *first = text->bytes + text->length;
+    text->length += size;
+    text->bytes[text->length] = '\0';
+    return first;
+}
+
+void td_text_append(struct td_text *text, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(extend(text, size), bytes, size);
+}
+
+void td_text_add(struct td_text *text, const char *string)
+{
+    td_text_append(text, string, strlen(string));
+}
+
+void td_text_printf(struct td_text *text, const char *format, ...)
+{
+    va_list args, again;
+    va_start(args, format);
+    va_copy(again, args);
+    int length = vsnprintf(NULL, 0, format, args);
+    if (length > 0)
+        vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, again);
+    va_end(again);
+    va_end(args);
+}
+
+void td_text_repeat(struct td_text *text, const char *string, size_t count)
+{
+    for (size_t length = strlen(string); count; count--)
+        td_text_append(text, string, length);
+}
+
+void td_text_add_decimal(struct td_text *text, uint64_t value)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + value % 10);
+        value /= 10;
+    } while (value);
+    td_text_append(text, digits + first, sizeof digits - first);
+}
+
+static bool steers_display(ucs4_t code)
+{
+    bool sets_direction = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return uc_is_cntrl(code) || sets_direction;
+}
+
+static void add_checked(struct td_text *text, const char *string, bool spell_out)
+{
+    while (*string) {
+        size_t plain = 0;
+        while (string[plain] >= ' ' && string[plain] <= '~')
+            plain++;
+        td_text_append(text, string, plain);
+        string += plain;
+
+        ucs4_t code;
+        int size = u8_strmbtouc(&code, (const uint8_t *)string);
+        if (size < 0 && !spell_out)
+            td_text_add(text, "\uFFFD");
+        else if (size < 0 || (size == 1 && spell_out))
+            td_text_printf(text, "\\x%02x", (unsigned)(uint8_t)*string);
+        else if (size > 0 && spell_out && steers_display(code))
+            td_text_printf(text, "\\u%04x", (unsigned)code);
+        else
+            td_text_append(text, string, (size_t)size);
+        string += size < 0 ? 1 : size;
+    }
+}
+
+void td_text_add_clean(struct td_text *text, const char *string)
+{
+    add_checked(text, string, true);
+}
+
+void td_text_add_valid(struct td_text *text, const char *string)
+{
+    add_checked(text, string, false);
+}
+
+void td_text_add_utf16(struct td_text *text, struct td_cursor *cursor)
+{
+    while (cursor->left >= 2) {
+        struct td_cursor ahead = *cursor;
+        uint16_t units[2];
+        units[0] = td_cursor_u16(&ahead);
+        units[1] = td_cursor_u16(&ahead);
+
+        ucs4_t code;
+        uint8_t encoded[UTF8_MAX];
+        td_cursor_take(cursor, (size_t)u16_mbtouc(&code, units, 2), 2);
+        if (code == 0)
+            return;
+        td_text_append(text, encoded, (size_t)u8_uctomb(encoded, code, UTF8_MAX));
+    }
+}
+
+void td_text_truncate(struct td_text *text, size_t length)
+{
+    if (length < text->length) {
+        text->length = length;
+        text->bytes[length] = '\0';
+    }
+}
+
+void td_text_elide(struct td_text *text, size_t width, bool ascii)
+{
+    size_t total = td_string_width(td_text_get(text));
+    if (total <= width)
+        return;
+    size_t room = width ? width - 1 : 0, head_width = 0, passed = 0;
+    const char *head_end = text->bytes, *tail = text->bytes;
+    for (uint32_t code; *tail && total - passed > room - TD_MAX(head_width, room / 2);) {
+        passed += td_char_next(&tail, &code);
+        if (passed <= room / 2) {
+            head_end = tail;
+            head_width = passed;
+        }
+    }
+    char *rest = td_format("%s%s", !width ? "" : ascii ? "~" : "…", tail);
+    td_text_truncate(text, (size_t)(head_end - text->bytes));
+    td_text_add(text, rest);
+    free(rest);
+}
+
+void td_text_fini(struct td_text *text)
+{
+    free(text->bytes);
+    *text = (struct td_text){0};
+}
+
+size_t td_char_next(const char **string, uint32_t *code_point)
+{
+    int size = u8_strmbtouc(code_point, (const uint8_t *)*string);
+    if (size < 0)
+        *code_point = '?';
+    *string += size < 0 ? 1 : size;
+    int width = size == 1 ? 1 : uc_width(*code_point, "UTF-8");
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t td_string_width(const char *string)
+{
+    size_t width = 0;
+    for (uint32_t code; *string;)
+        width += td_char_next(&string, &code);
+    return width;
+}
+
+size_t td_line_length(const char *text, size_t width, bool breaks_words)
+{
+    const char *next = text, *fitting = text, *last_space = NULL;
+    size_t used = 0, indent = strspn(text, " ");
+    for (uint32_t code; *next && *next != '\n'; fitting = next) {
+        if (*next == ' ' && next > text + indent)
+            last_space = next;
+        used += td_char_next(&next, &code);
+        if (used > width && fitting > text && (last_space || breaks_words))
+            return (size_t)((last_space ? last_space : fitting) - text);
+    }
+    return (size_t)(next - text);
+}
+
+const char *td_file_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\')
+        name--;
+    return name;
+}
+
+char *td_trim(char *string)
+{
+    while (isspace((unsigned char)*string))
+        string++;
+    size_t length = strlen(string);
+    while (length && isspace((unsigned char)string[length - 1]))
+        string[--length] = '\0';
+    return string;
+}

@@ -1,0 +1,50 @@
+/* cli/commands.h: the commands. Each checks its usage before it opens the trace, which may take a while. */
+#ifndef TD_CLI_COMMANDS_H
+#define TD_CLI_COMMANDS_H
+
+#include "analysis/hangs.h"
+#include "analysis/why.h"
+#include "cli/output.h"
+
+struct td_session {
+    const struct td_arguments *arguments;
+    struct td_source source;
+    struct td_filter filter;
+    struct td_spans selection;
+    struct td_clues clues;
+    struct td_progress progress;
+    int64_t progress_due_ns;
+    bool shows_progress, ascii, told_notices;
+};
+
+bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err);
+/* Prints the trace's notices to stderr, unless the command has shown them. */
+void td_session_fini(struct td_session *session);
+/* Opens the trace and reads --range. */
+bool td_session_open(struct td_session *session, struct td_error *err);
+/* Fails if a clause of --where does not apply to `schema`. */
+bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err);
+struct td_query td_session_query(struct td_session *session, const struct td_schema *schema);
+/* The selected part of the trace, or all of it. */
+struct td_span td_session_span(const struct td_session *session);
+/* Says on stderr what the trace lacks for this table or column, if anything. */
+void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema, const struct td_column *column);
+bool td_find_table(const char *name, const struct td_schema **schema, struct td_error *err);
+
+/* hangs.c: those in --range that pass --where. */
+bool td_session_find_hangs(struct td_session *session, struct td_hangs *hangs, struct td_error *err);
+void td_print_hangs(struct td_session *session, const struct td_hangs *hangs, size_t limit);
+/* why.c. If `schema` is the table `path`, computes it for --thread. Otherwise --thread is wrong usage. */
+bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err);
+void td_print_why(const struct td_why *why, bool is_stall);
+
+bool td_run_info(struct td_session *session, struct td_error *err);
+bool td_run_tables(struct td_session *session, struct td_error *err);
+bool td_run_query(struct td_session *session, struct td_error *err);
+bool td_run_stacks(struct td_session *session, struct td_error *err);
+bool td_run_timeline(struct td_session *session, struct td_error *err);
+bool td_run_hangs(struct td_session *session, struct td_error *err);
+bool td_run_why(struct td_session *session, struct td_error *err);
+bool td_run_report(struct td_session *session, struct td_error *err);
+
+#endif

@@ -1,0 +1,14 @@
+tracedig_SOURCES += \
+	%D%/commands.h \
+	%D%/hangs.c \
+	%D%/info.c \
+	%D%/main.c \
+	%D%/options.c %D%/options.h \
+	%D%/output.c %D%/output.h \
+	%D%/query.c \
+	%D%/report.c \
+	%D%/session.c \
+	%D%/stacks.c \
+	%D%/tables.c \
+	%D%/timeline.c \
+	%D%/why.c

@@ -1,0 +1,98 @@
+/* cli/main.c: runs a command or the interface, and turns failures into messages and exit statuses. */
+#include "cli/commands.h"
+#include "tui/tui.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, EXIT_CANCELLED = 130 };
+
+/* Safe in a signal handler. */
+static void die(const char *message)
+{
+    td_tui_abandon();
+    ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    (void)written;
+    _exit(EXIT_FAILURE);
+}
+
+static void die_of_memory(void)
+{
+    die("tracedig: out of memory\n");
+}
+
+static void die_of_bus_error(int number)
+{
+    (void)number;
+    die("tracedig: the trace or its index was cut short, or its disk failed, while it was open\n");
+}
+
+static bool run_interface(struct td_session *session, struct td_error *err)
+{
+    const struct td_arguments *arguments = session->arguments;
+    const char *const *values = arguments->values, *no_color = getenv("NO_COLOR");
+    if (!isatty(STDOUT_FILENO) || values[TD_OPTION_FORMAT])
+        return td_run_report(session, err);
+
+    struct td_text filter = {0};
+    for (size_t i = 0; i < arguments->filters.count; i++)
+        td_text_printf(&filter, "%s%s", i ? " && " : "", arguments->filters.items[i]);
+    const struct td_tui_options options = {
+        .trace = arguments->trace,
+        .cache_folder = values[TD_OPTION_CACHE_DIR],
+        .range = values[TD_OPTION_RANGE],
+        .filter = td_text_get(&filter),
+        .keymap = values[TD_OPTION_KEYMAP],
+        .theme = values[TD_OPTION_THEME],
+        .ascii = session->ascii,
+        .no_color = values[TD_OPTION_NO_COLOR] || (no_color && *no_color),
+    };
+    session->told_notices = true;
+    bool ok = td_tui_run(&session->source, &options, err);
+    td_text_fini(&filter);
+    return ok;
+}
+
+static bool run(const struct td_arguments *arguments, struct td_error *err)
+{
+    static bool (*const commands[TD_COMMAND_COUNT])(struct td_session *, struct td_error *) = {
+        [TD_COMMAND_OPEN] = run_interface, [TD_COMMAND_INFO] = td_run_info,     [TD_COMMAND_TABLES] = td_run_tables,
+        [TD_COMMAND_QUERY] = td_run_query, [TD_COMMAND_STACKS] = td_run_stacks, [TD_COMMAND_TIMELINE] = td_run_timeline,
+        [TD_COMMAND_HANGS] = td_run_hangs, [TD_COMMAND_WHY] = td_run_why,
+    };
+    if (arguments->values[TD_OPTION_HELP]) {
+        td_print_help(arguments->command);
+        return true;
+    }
+    if (arguments->values[TD_OPTION_VERSION])
+        return puts(PACKAGE_STRING) >= 0;
+
+    struct td_session session;
+    bool ok = td_session_init(&session, arguments, err) && commands[arguments->command](&session, err);
+    session.told_notices |= !ok;
+    td_session_fini(&session);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct td_arguments arguments;
+    struct td_error err = {0};
+
+    setlocale(LC_CTYPE, "");
+    td_on_out_of_memory(die_of_memory);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = die_of_bus_error}, NULL);
+    bool parsed = td_arguments_parse(&arguments, argc, argv, &err), ok = parsed && run(&arguments, &err);
+    td_arguments_fini(&arguments);
+    if (ok && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        ok = td_fail_errno(&err, "cannot write the output");
+    if (ok)
+        return EXIT_SUCCESS;
+
+    td_warn("%s", err.message);
+    if (!parsed)
+        fputs("Try 'tracedig --help'.\n", stderr);
+    return err.code == TD_ERR_USAGE ? EXIT_USAGE : err.code == TD_ERR_CANCELLED ? EXIT_CANCELLED : EXIT_FAILURE;
+}

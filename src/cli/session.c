@@ -1,0 +1,148 @@
+/* cli/session.c: what every command shares: the trace, --range and --where, progress and notices. */
+#include "analysis/info.h"
+#include "cli/commands.h"
+#include "query/lacks.h"
+#include "query/range.h"
+#include "read/load.h"
+
+#include <langinfo.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PROGRESS_DELAY_NS = 300 * TD_MS, PROGRESS_PERIOD_NS = 100 * TD_MS, BAR_WIDTH = 30 };
+
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+static void erase_progress(struct td_session *session)
+{
+    if (session->shows_progress)
+        fprintf(stderr, "\r%*s\r", BAR_WIDTH + 24, "");
+    session->shows_progress = false;
+}
+
+static bool show_progress(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    struct td_session *session = context;
+    int64_t now_ns = td_monotonic_ns();
+    if (now_ns >= session->progress_due_ns && total) {
+        int percent = (int)(TD_MIN(done, total) * 100 / total);
+        fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", stage, BAR_WIDTH, percent * BAR_WIDTH / 100, "##############################", percent);
+        session->progress_due_ns = now_ns + PROGRESS_PERIOD_NS;
+        session->shows_progress = true;
+    }
+    return !caught_signal;
+}
+
+static bool check_paths(const struct td_symbol_options *options, struct td_error *err)
+{
+    struct stat status;
+    if (options->symfs && (stat(options->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return td_fail(err, TD_ERR_USAGE, "--symfs %s: no such folder", options->symfs);
+    if (options->kallsyms && access(options->kallsyms, R_OK) != 0)
+        return td_fail(err, TD_ERR_USAGE, "--kallsyms %s: no such file, or it cannot be read", options->kallsyms);
+    return true;
+}
+
+bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
+{
+    const struct td_symbol_options symbols = {arguments->values[TD_OPTION_SYMFS], arguments->values[TD_OPTION_KALLSYMS]};
+    *session = (struct td_session){
+        .arguments = arguments,
+        .progress = {show_progress, session},
+        .ascii = arguments->values[TD_OPTION_ASCII] || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
+    };
+    td_source_init(&session->source, symbols, NULL);
+    for (size_t i = 0, error_at; i < arguments->filters.count; i++)
+        if (!td_filter_add(&session->filter, arguments->filters.items[i], false, &error_at, err))
+            return td_context(err, "--where '%s', at character %zu", arguments->filters.items[i], error_at + 1);
+    return check_paths(&symbols, err);
+}
+
+void td_session_fini(struct td_session *session)
+{
+    for (size_t i = 0; !session->told_notices && i < td_notice_count(&session->source); i++)
+        td_warn("%s", td_notice(&session->source, i));
+    td_clues_fini(&session->clues);
+    td_source_fini(&session->source);
+    td_filter_fini(&session->filter);
+    td_vec_free(&session->selection);
+}
+
+/* A signal that would end the program first lets it remove the half-made index. */
+static bool load(struct td_session *session, struct td_error *err)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction before[TD_COUNT(endings)];
+    for (size_t i = 0; i < TD_COUNT(endings); i++)
+        if (sigaction(endings[i], NULL, &before[i]) == 0 && before[i].sa_handler != SIG_IGN)
+            sigaction(endings[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+
+    session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
+    bool ok = td_load(&session->source.trace, session->arguments->trace, session->arguments->values[TD_OPTION_CACHE_DIR],
+                      &session->progress, err);
+    erase_progress(session);
+    for (size_t i = 0; i < TD_COUNT(endings); i++)
+        sigaction(endings[i], &before[i], NULL);
+    if (caught_signal)
+        raise(caught_signal);
+    return ok;
+}
+
+bool td_session_open(struct td_session *session, struct td_error *err)
+{
+    const char *range = session->arguments->values[TD_OPTION_RANGE];
+    struct td_span span;
+    if (!load(session, err))
+        return false;
+    if (!range)
+        return true;
+    if (!td_range_parse(&session->source.trace.facts, range, &span, err))
+        return td_context(err, "--range %s", range);
+    td_spans_add(&session->selection, span);
+    if (!td_spans_touch(&session->selection, td_trace_span(&session->source.trace)))
+        td_warn("The range lies outside the trace, which lasts %.3f s.", (double)session->source.trace.facts.duration_ns / TD_SECOND);
+    return true;
+}
+
+bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err)
+{
+    const struct td_clause *misfit = td_filter_misfit(&session->filter, schema);
+    return !misfit || td_fail(err, TD_ERR_USAGE, "--where '%s': %s has no column %s", misfit->text, schema->name, misfit->column);
+}
+
+struct td_query td_session_query(struct td_session *session, const struct td_schema *schema)
+{
+    return (struct td_query){&session->source, schema, session->selection.count ? &session->selection : NULL, .filter = &session->filter};
+}
+
+struct td_span td_session_span(const struct td_session *session)
+{
+    return td_span_clip(session->selection.count ? session->selection.items[0].span : TD_ALL_TIME,
+                        (struct td_span){0, session->source.trace.facts.duration_ns});
+}
+
+void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema, const struct td_column *column)
+{
+    const char *lack = td_lack_of(&session->source.trace, schema, column);
+    if (lack)
+        td_warn("This trace has no %s. Record with: %s", lack, td_lack_remedy(&session->source.trace));
+}
+
+bool td_find_table(const char *name, const struct td_schema **schema, struct td_error *err)
+{
+    *schema = td_schema_find(name);
+    if (*schema)
+        return true;
+    struct td_text known = {0};
+    for (size_t i = 0; i < TD_COUNT(td_schemas); i++)
+        td_text_printf(&known, "%s%s", i ? ", " : "", td_schemas[i].name);
+    td_error_set(err, TD_ERR_USAGE, "there is no table %s; there are %s", name, td_text_get(&known));
+    td_text_fini(&known);
+    return false;
+}

@@ -1,0 +1,10 @@
+libtd_a_SOURCES += \
+	%D%/builder.c %D%/builder.h \
+	%D%/rows.h \
+	%D%/sched.c %D%/sched.h \
+	%D%/schema.c %D%/schema.h \
+	%D%/spaces.c %D%/spaces.h \
+	%D%/stacks.c %D%/stacks.h \
+	%D%/tasks.c %D%/tasks.h \
+	%D%/trace.c %D%/trace.h \
+	%D%/tracks.c %D%/tracks.h

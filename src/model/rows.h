@@ -1,0 +1,191 @@
+/* model/rows.h: what the index stores, the same for every system.
+ *
+ * Times are nanoseconds since the trace's start. Text is a string id, 0 if unknown. A `thread` or `process` is a row
+ * number in that table, never the system's id, which can be reused. A `stack` is a raw stack id, 0 if there is none. */
+#ifndef TD_MODEL_ROWS_H
+#define TD_MODEL_ROWS_H
+
+#include "store/table.h"
+
+enum td_table_id {
+    TD_SWITCHES,
+    TD_SAMPLES,
+    TD_PROCESSES,
+    TD_THREADS,
+    TD_IMAGES,
+    TD_DISK,
+    TD_FILES,
+    TD_FAULTS,
+    TD_INTERRUPTS,
+    TD_UI_DELAYS,
+    TD_TABLE_COUNT,
+    TD_PATH = TD_TABLE_COUNT, /* computed for one thread and selection, and not stored */
+    TD_SCHEMA_COUNT,
+};
+
+/* The first sections are the tables. */
+enum td_section {
+    TD_SECTION_FACTS = TD_TABLE_COUNT,
+    TD_SECTION_NOTICES,
+    TD_SECTION_GAPS,
+    TD_SECTION_STRING_BYTES,
+    TD_SECTION_STRING_OFFSETS,
+    TD_SECTION_MODULES,
+    TD_SECTION_FRAMES,
+    TD_SECTION_NODES,
+    TD_SECTION_STACKS,
+    TD_SECTION_TRACKS,
+    TD_SECTION_TRACK_ROWS,
+    TD_SECTION_TRACK_TOTALS,
+};
+
+enum { TD_MAX_CPUS = 8192, TD_NO_CPU = INT16_MIN, TD_NO_PRIORITY = INT16_MIN };
+
+/* Which parts of a switch the trace shows. The times of the other parts only keep the row in order. */
+enum td_switch_known {
+    TD_SAW_OUT = 1 << 0,
+    TD_SAW_READY = 1 << 1,
+    TD_SAW_IN = 1 << 2,
+    TD_KNOWN_WAIT = 1 << 3,
+    TD_KNOWN_READY = 1 << 4,
+    TD_KNOWN_OFF = 1 << 5, /* all of the time off the CPU */
+    TD_KNOWN_RUN = 1 << 6,
+    TD_PREEMPTED = 1 << 7,
+    TD_WOKE_OTHERS = 1 << 8, /* during the run */
+};
+
+enum td_wake_kind {
+    TD_WAKE_NONE,
+    TD_WAKE_THREAD,
+    TD_WAKE_INTERRUPT,
+    TD_WAKE_INFERRED,
+    TD_WAKE_SOFTIRQ, /* the thread's or an interrupt's: only the named stack can tell */
+};
+
+/* A thread waits from wait_ns to ready_ns, is ready until in_ns and runs until end_ns. Its rows never overlap. */
+struct td_switch {
+    int64_t wait_ns, ready_ns, in_ns, end_ns;
+    uint32_t thread, readier, old_thread;
+    uint32_t stack, readier_stack, reason;
+    int16_t cpu, priority;
+    uint16_t known;
+    uint8_t wake;
+};
+
+struct td_sample {
+    int64_t time_ns, weight;
+    uint32_t thread, stack, frame, event;
+    int16_t cpu;
+};
+
+enum td_life_known { TD_SAW_START = 1 << 0, TD_SAW_END = 1 << 1, TD_OF_KERNEL = 1 << 2 };
+
+/* A process, a thread or an image. An end that the trace does not show is the trace's own. */
+struct td_life {
+    int64_t start_ns, end_ns;
+    int64_t exit_status;
+    uint64_t base, size;
+    uint32_t process, pid, process_name;
+    uint32_t tid, name; /* `name` is a thread's, or an image's file name */
+    uint32_t parent_pid, creator;
+    uint32_t command_line, path;
+    uint8_t known;
+};
+
+/* A disk request, a file operation, a page fault or a UI delay. Numbers that are unknown are TD_NULL. */
+struct td_operation {
+    int64_t start_ns, end_ns;
+    int64_t size, offset, service_ns; /* a fault's `offset` is its address */
+    uint32_t thread, stack;
+    uint32_t type, path, status;
+    uint32_t disk;
+    uint8_t known; /* as for a life */
+};
+
+/* A DPC or an ISR, a softirq or an IRQ. Its routine is a raw frame, or it has a name. */
+struct td_interrupt {
+    int64_t start_ns, end_ns;
+    uint32_t type, frame, name;
+    int16_t cpu;
+};
+
+/* A stretch of a critical path. Unlike the stored rows, it has a named stack. */
+struct td_segment {
+    int64_t start_ns, end_ns;
+    uint32_t thread, stack;
+    uint32_t row;        /* the switch that it is part of, or TD_NONE */
+    uint32_t hop, depth; /* the place of `thread` in the chain */
+    uint32_t cause;
+    uint32_t driver; /* the row in `interrupts` that took this stretch from a run, or TD_NONE */
+    int16_t cpu;
+    uint8_t kind;
+};
+
+enum td_cause_kind {
+    TD_CAUSE_UNKNOWN,
+    TD_CAUSE_CPU,
+    TD_CAUSE_PREEMPTED,
+    TD_CAUSE_STARVED,
+    TD_CAUSE_AFFINITY,
+    TD_CAUSE_THROTTLED,
+    TD_CAUSE_TIMER,
+    TD_CAUSE_DISK,
+    TD_CAUSE_FAULT,
+    TD_CAUSE_NETWORK,
+    TD_CAUSE_INTERRUPT,
+    TD_CAUSE_BLOCKED,
+    TD_CAUSE_KINDS,
+};
+
+enum td_module_kind {
+    TD_MODULE_UNNAMED, /* no source of names is known for it */
+    TD_MODULE_ELF,     /* offsets are into the file */
+    TD_MODULE_KERNEL,  /* offsets count from the symbol `anchor`, which lay at `base` */
+    TD_MODULE_KERNEL_PART, /* a loadable module at `base` */
+};
+
+struct td_module {
+    uint64_t base, size, inode;
+    uint32_t name, path, build_id, anchor;
+    uint32_t kind, in_kernel;
+};
+
+/* Module 0 stands for an address that lies in no known image; `offset` is then the address. */
+struct td_frame {
+    uint64_t offset;
+    uint32_t module;
+    uint32_t is_return; /* the address after a call, which may lie just past the calling function */
+};
+
+/* A raw stack is two paths in the trie of frames, since a system may log the kernel's half on its own. */
+struct td_stack {
+    uint32_t inner, outer;
+};
+
+enum td_feature {
+    TD_HAS_SWITCHES = 1 << 0,
+    TD_HAS_WAKES = 1 << 1,
+    TD_HAS_WAIT_STACKS = 1 << 2,
+    TD_HAS_SOFTIRQ_WAKES = 1 << 3,
+    TD_HAS_COUNTER_SAMPLES = 1 << 4, /* some weights are not nanoseconds */
+    TD_HAS_SEVERAL_EVENTS = 1 << 5,
+    TD_MAIN_EVENT_IS_TIME = 1 << 6,
+    TD_WHOLE_SYSTEM = 1 << 7,
+    TD_HAS_RUNS_WITHOUT_CPU = 1 << 8,
+    TD_PRIORITY_ASCENDS = 1 << 9, /* a larger number is a higher priority */
+};
+
+struct td_facts {
+    int64_t duration_ns;
+    int64_t clock_start_ns; /* the start, on the trace's own clock */
+    int64_t wall_start_ns;  /* the start, since 1970, or TD_NULL */
+    int64_t saved_ns;       /* when the file was last written, since 1970 */
+    struct td_span active;  /* from the first scheduler event or sample to the last */
+    int64_t events, events_lost, buffers_lost;
+    uint32_t cpus, features, idle_thread;
+    uint32_t format, system, host, kernel_release;
+    uint32_t main_event; /* the sampled event that best stands for CPU use */
+    uint32_t recipe;     /* a command that records all that wait analysis needs on this system */
+};
+
+#endif

@@ -1,0 +1,83 @@
+/* model/schema.h: the tables and their columns, as data. Every pane, command and help text reads these. */
+#ifndef TD_MODEL_SCHEMA_H
+#define TD_MODEL_SCHEMA_H
+
+#include "model/rows.h"
+
+/* What a column's values are. The kinds from TD_UNIT_TEXT on are ids, each in its own dictionary. */
+enum td_unit {
+    TD_UNIT_ID,
+    TD_UNIT_COUNT,
+    TD_UNIT_ADDRESS,
+    TD_UNIT_TIME,
+    TD_UNIT_DURATION,
+    TD_UNIT_WEIGHT, /* a duration or a count, as the trace has it */
+    TD_UNIT_SHARE,  /* millionths of a percent */
+    TD_UNIT_FLAG,
+    TD_UNIT_TEXT,
+    TD_UNIT_NAME, /* of a module or function, from the symbols */
+    TD_UNIT_LABEL, /* made by a query, not taken from the trace */
+    TD_UNIT_WAKE,
+    TD_UNIT_CAUSE,
+    TD_UNIT_FRAME,
+    TD_UNIT_STACK,
+};
+
+/* How a column's value comes from the stored fields. */
+enum td_source_kind {
+    TD_FROM_FIELD,
+    TD_FROM_SPAN,     /* `other` minus `field` */
+    TD_FROM_THREAD,   /* the field `other` of the thread in `field` */
+    TD_FROM_READIER,  /* the same, unless the wake was an interrupt's */
+    TD_FROM_WAKE,
+    TD_FROM_STACK,
+    TD_FROM_MODULE,   /* of the raw frame in `field` */
+    TD_FROM_FUNCTION,
+};
+
+enum td_clipping {
+    TD_CLIP_NOT,
+    TD_CLIP_TO_SELECTION,
+    TD_CLIP_TO_KNOWN, /* to the selection, less the stretches of lost events */
+};
+
+struct td_column {
+    const char *name, *help;
+    enum td_unit unit;
+    enum td_source_kind from;
+    struct td_field field, other;
+    enum td_clipping clipping;
+    uint8_t needs;   /* bits of the row's `known` field, without which the value is null */
+    const char *id;  /* the column that tells namesakes apart */
+};
+
+struct td_schema {
+    enum td_table_id id;
+    const char *name, *help;
+    const struct td_column *columns;
+    size_t column_count;
+    struct td_layout layout;
+    struct td_field known, thread; /* size 0 if there is none */
+    struct td_field order;         /* the time by which rows are listed */
+    const char *events;            /* what a trace must have recorded for it to have rows */
+    const char *shown;             /* the columns of text output, when none are chosen */
+    const char *label;             /* the columns that head a single row in a pivot */
+    const char *weight;            /* the column by which stacks are weighed, if it has any */
+};
+
+extern const struct td_schema td_schemas[TD_SCHEMA_COUNT];
+
+/* Both ignore letter case, and return NULL for an unknown name. */
+const struct td_schema *td_schema_find(const char *name);
+const struct td_column *td_schema_column(const struct td_schema *schema, const char *name);
+
+static inline bool td_unit_is_text(enum td_unit unit)
+{
+    return unit >= TD_UNIT_TEXT;
+}
+
+const char *td_unit_name(enum td_unit unit);
+const char *td_wake_name(int64_t kind);
+const char *td_cause_name(int64_t kind);
+
+#endif

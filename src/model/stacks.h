@@ -1,0 +1,59 @@
+/* model/stacks.h: turns call chains into interned frames and raw stacks while a trace is read.
+ *
+ * A stack is joined from up to two parts. A part may be promised before its frames are known, and an address that
+ * lies in no image is looked up again at the end, since some traces list their images last. */
+#ifndef TD_MODEL_STACKS_H
+#define TD_MODEL_STACKS_H
+
+#include "base/cursor.h"
+#include "model/rows.h"
+#include "store/trie.h"
+
+struct td_builder;
+
+/* Whose addresses they are, and when. */
+struct td_origin {
+    uint32_t thread;
+    int64_t time_ns;
+};
+
+struct td_address {
+    uint64_t value;
+    bool is_return;
+};
+
+struct td_stray_frame {
+    uint32_t frame;
+    struct td_origin origin;
+};
+
+struct td_stacks {
+    TD_VEC(struct td_frame) frames;
+    TD_VEC(struct td_stray_frame) strays;
+    struct td_trie trie;
+    td_ids parts; /* their nodes; part 0 is empty */
+    TD_VEC(struct td_stack) joined; /* of parts; stack 0 is none */
+    struct td_map frame_ids, joined_ids, memo;
+};
+
+void td_stacks_init(struct td_stacks *stacks);
+void td_stacks_write(struct td_builder *builder);
+void td_stacks_fini(struct td_stacks *stacks);
+
+/* Where to remember what was made of these raw bytes in this thread's address space: TD_NONE if nothing yet.
+ * Chains repeat heavily, so this spares nearly all resolving. Valid until the next call of this or td_stacks_leaf(). */
+uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, struct td_cursor chain);
+
+/* The frame of a sampled address. */
+uint32_t td_stacks_leaf(struct td_builder *builder, struct td_origin origin, uint64_t address);
+/* The stack of just that frame. */
+uint32_t td_stacks_of_leaf(struct td_stacks *stacks, uint32_t frame);
+
+/* A new part, empty until it is filled. */
+uint32_t td_stacks_promise(struct td_stacks *stacks);
+/* `addresses` are leaf first. */
+void td_stacks_fill(struct td_builder *builder, uint32_t part, struct td_origin origin,
+                    const struct td_address *addresses, size_t count);
+uint32_t td_stacks_join(struct td_stacks *stacks, uint32_t inner_part, uint32_t outer_part);
+
+#endif

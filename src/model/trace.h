@@ -1,0 +1,60 @@
+/* model/trace.h: an indexed trace, open for reading. Everything in it is mapped, and safe to read from any thread.
+ * The index is input too: opening checks bounds only, so check each stored id before following it. */
+#ifndef TD_MODEL_TRACE_H
+#define TD_MODEL_TRACE_H
+
+#include "model/schema.h"
+#include "model/tracks.h"
+#include "store/strings.h"
+#include "store/trie.h"
+
+struct td_trace {
+    struct td_index index;
+    struct td_facts facts;
+    struct td_strings strings;
+    struct td_table tables[TD_TABLE_COUNT];
+    struct td_spans gaps; /* where events were lost */
+    struct td_tracks tracks;
+    const uint32_t *notices; /* what the user should know of this trace */
+    const struct td_module *modules;
+    const struct td_frame *frames;
+    const struct td_node *nodes;
+    const struct td_stack *stacks;
+    size_t notice_count, module_count, frame_count, node_count, stack_count;
+};
+
+/* Maps the index in `fd`, which may be closed afterwards. */
+bool td_trace_open(struct td_trace *trace, int fd, uint64_t identity, struct td_error *err);
+void td_trace_close(struct td_trace *trace);
+
+static inline const char *td_trace_text(const struct td_trace *trace, uint32_t id)
+{
+    return td_strings_get(&trace->strings, id);
+}
+
+static inline bool td_trace_has(const struct td_trace *trace, enum td_feature feature)
+{
+    return (trace->facts.features & (uint32_t)feature) != 0;
+}
+
+/* The whole trace, its last instant included. */
+static inline struct td_span td_trace_span(const struct td_trace *trace)
+{
+    return (struct td_span){0, trace->facts.duration_ns + 1};
+}
+
+/* An id that is out of range gives a row in which nothing is known. */
+struct td_life td_trace_thread(const struct td_trace *trace, uint32_t thread);
+struct td_life td_trace_process(const struct td_trace *trace, uint32_t process);
+struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row);
+
+/* Calls `visit` with the struct of each row of a stored table that overlaps `span`. */
+void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_span span,
+                   void (*visit)(void *context, uint32_t row, const void *fields), void *context);
+
+/* Appends "process/thread", or one name where they agree or one is missing; cleaned for display. */
+void td_trace_add_thread_name(const struct td_trace *trace, uint32_t thread, struct td_text *text);
+/* The same, followed by the thread's id. */
+void td_trace_add_thread_label(const struct td_trace *trace, uint32_t thread, struct td_text *text);
+
+#endif

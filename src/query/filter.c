@@ -1,0 +1,154 @@
+#include "query/filter.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* Longer ones first. */
+static const struct sign {
+    const char *text;
+    enum td_operator op;
+    bool negated;
+} signs[] = {
+    {"!~", TD_MATCHES, true}, {"!=", TD_EQUALS, true}, {"==", TD_EQUALS, false}, {"<=", TD_GREATER, true},
+    {">=", TD_LESS, true},    {"~", TD_MATCHES, false}, {"=", TD_EQUALS, false}, {"<", TD_LESS, false},
+    {">", TD_GREATER, false},
+};
+
+/* The start of a clause, if it has the form NAME OPERATOR. */
+struct head {
+    size_t name_length, value_at;
+    const struct sign *sign;
+    const struct td_column *column; /* in any table */
+};
+
+static struct head read_head(const char *text)
+{
+    struct head head = {0};
+    while (isalnum((unsigned char)text[head.name_length]) || text[head.name_length] == '_')
+        head.name_length++;
+    size_t sign_at = head.name_length + strspn(text + head.name_length, " ");
+    for (size_t i = 0; i < TD_COUNT(signs) && !head.sign; i++)
+        if (strncmp(text + sign_at, signs[i].text, strlen(signs[i].text)) == 0)
+            head.sign = &signs[i];
+    if (!head.sign || (!head.name_length && head.sign->op != TD_MATCHES))
+        return (struct head){0};
+
+    head.value_at = sign_at + strlen(head.sign->text);
+    if (sign_at > head.name_length || head.sign->op != TD_MATCHES)
+        head.value_at += strspn(text + head.value_at, " ");
+    char *name = td_format("%.*s", (int)head.name_length, text);
+    for (size_t i = 0; i < TD_COUNT(td_schemas) && !head.column; i++)
+        head.column = td_schema_column(&td_schemas[i], name);
+    free(name);
+    return head;
+}
+
+static bool parse_value(struct td_clause *clause, const struct td_column *column, struct td_error *err)
+{
+    clause->is_null = clause->op == TD_EQUALS && strcasecmp(clause->value, "null") == 0;
+    if (clause->is_null)
+        return true;
+    if (td_unit_is_text(column->unit))
+        return clause->op == TD_EQUALS || td_fail(err, TD_ERR_USAGE, "%s is text: compare it with ~, !~, = or !=", column->name);
+
+    bool is_time = column->unit == TD_UNIT_TIME || column->unit == TD_UNIT_DURATION;
+    if (!is_time && td_parse_integer(clause->value, &clause->number))
+        return true;
+    if ((is_time || column->unit == TD_UNIT_WEIGHT) && td_parse_duration(clause->value, &clause->number))
+        return true;
+    return td_fail(err, TD_ERR_USAGE, "%s needs %s", column->name, is_time ? "a time, such as 1.5 (seconds) or 10ms" : "a whole number");
+}
+
+static bool parse_clause(struct td_clause *clause, bool smart_case, size_t *error_at, struct td_error *err)
+{
+    const struct head head = read_head(clause->text);
+    *error_at = 0;
+    if (head.name_length && !head.column)
+        return td_fail(err, TD_ERR_USAGE, "no table has a column %.*s (to search for this text, put ~ before it)",
+                       (int)head.name_length, clause->text);
+    if (head.sign) {
+        clause->op = head.sign->op;
+        clause->negated = head.sign->negated;
+        clause->column = head.column ? td_format("%s", head.column->name) : NULL;
+    }
+    clause->value = clause->text + head.value_at;
+    bool ok = clause->op == TD_MATCHES ? (clause->regex = td_regex_new(clause->value, smart_case, error_at, err)) != NULL
+                                       : head.column && parse_value(clause, head.column, err);
+    *error_at += head.value_at;
+    return ok;
+}
+
+static void clause_fini(struct td_clause *clause)
+{
+    free(clause->text);
+    free(clause->column);
+    td_regex_free(clause->regex);
+}
+
+bool td_filter_add(struct td_filter *filter, const char *text, bool smart_case, size_t *error_at, struct td_error *err)
+{
+    struct td_clause clause = {.text = td_format("%s", text)};
+    if (!parse_clause(&clause, smart_case, error_at, err)) {
+        clause_fini(&clause);
+        return false;
+    }
+    td_vec_push(filter, clause);
+    return true;
+}
+
+static size_t clause_length(const char *line)
+{
+    size_t length = 0;
+    for (; line[length]; length++) {
+        if (line[length] != ' ')
+            continue;
+        const char *next = line + length + strspn(line + length, " ");
+        if (!*next || strncmp(next, "&&", 2) == 0 || read_head(next).column)
+            break;
+    }
+    return length;
+}
+
+bool td_filter_add_line(struct td_filter *filter, const char *line, size_t *error_at, struct td_error *err)
+{
+    for (const char *rest = line + strspn(line, " "); *rest;) {
+        size_t length = clause_length(rest);
+        char *text = td_format("%.*s", (int)length, rest);
+        bool ok = td_filter_add(filter, text, true, error_at, err);
+        free(text);
+        if (!ok) {
+            *error_at += (size_t)(rest - line);
+            return false;
+        }
+        rest += length + strspn(rest + length, " &");
+    }
+    return true;
+}
+
+void td_filter_fini(struct td_filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        clause_fini(&filter->items[i]);
+    td_vec_free(filter);
+}
+
+bool td_clause_applies(const struct td_clause *clause, const struct td_schema *schema)
+{
+    return !clause->column || td_schema_column(schema, clause->column);
+}
+
+const struct td_clause *td_filter_misfit(const struct td_filter *filter, const struct td_schema *schema)
+{
+    for (size_t i = 0; filter && i < filter->count; i++)
+        if (!td_clause_applies(&filter->items[i], schema))
+            return &filter->items[i];
+    return NULL;
+}
+
+bool td_filter_names(const struct td_filter *filter, const char *column)
+{
+    for (size_t i = 0; filter && i < filter->count; i++)
+        if (filter->items[i].column && strcmp(filter->items[i].column, column) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,10 @@
+/* query/range.h: ranges of time as users type them: "1.2..250ms", "@9312.5..", "03:12:05..03:12:09". */
+#ifndef TD_QUERY_RANGE_H
+#define TD_QUERY_RANGE_H
+
+#include "model/trace.h"
+
+/* An end that is left out is as far as time goes. Wall-clock times are in the local time zone. */
+bool td_range_parse(const struct td_facts *facts, const char *text, struct td_span *span, struct td_error *err);
+
+#endif

@@ -1,0 +1,168 @@
+#include "query/reader.h"
+
+static void look_up_threads(struct td_reader *reader)
+{
+    const struct td_table *threads = &reader->source->trace.tables[TD_THREADS];
+    reader->lookup = td_alloc(reader->lookup_count = threads->count, sizeof *reader->lookup);
+    for (uint32_t i = 0; i < threads->count; i++)
+        reader->lookup[i] = td_table_get(threads, reader->column->other, i);
+}
+
+static void look_up_frames(struct td_reader *reader)
+{
+    const struct td_names *names = &reader->source->names;
+    reader->lookup = td_alloc(reader->lookup_count = reader->source->trace.frame_count, sizeof *reader->lookup);
+    for (size_t i = 0; i < reader->lookup_count; i++) {
+        const struct td_named_frame *frame = &names->frames.items[names->frame_of_raw[i]];
+        reader->lookup[i] = reader->column->from == TD_FROM_MODULE ? frame->module : frame->function;
+    }
+}
+
+static void look_up_stacks(struct td_reader *reader, struct td_key key)
+{
+    const struct td_names *names = &reader->source->names;
+    const struct td_node *nodes = names->stacks.nodes.items;
+    uint32_t *steps = key.is_step ? td_alloc(names->stacks.nodes.count, sizeof *steps) : NULL;
+
+    for (uint32_t node = key.from; steps && node < names->stacks.nodes.count; node++)
+        steps[node] = node == key.from || nodes[node].parent == key.from ? node : steps[nodes[node].parent];
+    bool raw = reader->column->from == TD_FROM_STACK;
+    reader->lookup_count = raw ? reader->source->trace.stack_count : names->stacks.nodes.count;
+    reader->lookup = td_alloc(reader->lookup_count, sizeof *reader->lookup);
+    for (uint32_t i = 0; i < reader->lookup_count; i++) {
+        uint32_t named = raw ? names->stack_of_raw[i] : i;
+        reader->lookup[i] = steps ? steps[named] : named;
+    }
+    free(steps);
+}
+
+static void choose_clip(struct td_reader *reader, const struct td_query *query)
+{
+    static const struct td_spans nothing = {0};
+    const struct td_spans *holes = reader->column->clipping == TD_CLIP_TO_KNOWN ? &query->source->trace.gaps : &nothing;
+    struct td_spans_item everything = {TD_ALL_TIME, 0};
+
+    reader->clips = reader->column->clipping != TD_CLIP_NOT && (query->selection || holes->count);
+    if (reader->clips)
+        td_spans_subtract(&reader->clip, query->selection ? query->selection : &(struct td_spans){&everything, 1, 1}, holes);
+}
+
+static enum td_unit unit_of(const struct td_query *query, const struct td_column *column)
+{
+    const struct td_trace *trace = &query->source->trace;
+    if (column->unit != TD_UNIT_WEIGHT)
+        return column->unit;
+    bool is_time = td_query_takes_main_event(query) ? td_trace_has(trace, TD_MAIN_EVENT_IS_TIME)
+                                                    : !td_trace_has(trace, TD_HAS_COUNTER_SAMPLES);
+    return is_time ? TD_UNIT_DURATION : TD_UNIT_COUNT;
+}
+
+bool td_reader_init(struct td_reader *reader, const struct td_query *query, struct td_key key, struct td_error *err)
+{
+    enum td_source_kind from = key.column->from;
+    *reader = (struct td_reader){query->source, td_query_table(query), key.column, query->schema->known,
+                                 .unit = unit_of(query, key.column)};
+
+    if ((from == TD_FROM_READIER || from == TD_FROM_WAKE) && !td_source_need_wakes(query->source, err))
+        return false;
+    if ((reader->unit == TD_UNIT_STACK || reader->unit == TD_UNIT_NAME) && !td_source_need_names(query->source, err))
+        return false;
+    if (from == TD_FROM_THREAD || from == TD_FROM_READIER)
+        look_up_threads(reader);
+    else if (from == TD_FROM_MODULE || from == TD_FROM_FUNCTION)
+        look_up_frames(reader);
+    else if (reader->unit == TD_UNIT_STACK)
+        look_up_stacks(reader, key);
+    else if (from == TD_FROM_SPAN)
+        choose_clip(reader, query);
+
+    for (size_t i = 0; td_unit_is_text(reader->unit) && i < reader->lookup_count; i++)
+        reader->lookup[i] = reader->lookup[i] ? reader->lookup[i] : TD_NULL;
+    return true;
+}
+
+void td_reader_fini(struct td_reader *reader)
+{
+    free(reader->lookup);
+    td_vec_free(&reader->clip);
+}
+
+static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *values, bool clips)
+{
+    int64_t ends[TD_BLOCK_ROWS];
+    td_table_read(reader->table, reader->column->other, batch, ends);
+    if (clips) {
+        const struct td_spans clip = reader->clip;
+        for (size_t i = 0; i < batch.count; i++)
+            values[i] = td_spans_overlap(&clip, (struct td_span){values[i], ends[i]});
+    } else {
+        for (size_t i = 0; i < batch.count; i++)
+            values[i] = (int64_t)((uint64_t)ends[i] - (uint64_t)values[i]);
+    }
+}
+
+/* Only the names on a softirq's stack tell whether it had a readier. */
+static void settle_softirqs(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+{
+    int64_t kinds[TD_BLOCK_ROWS];
+    td_table_read(reader->table, (struct td_field)TD_FIELD(struct td_switch, wake), batch, kinds);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (kinds[i] != TD_WAKE_SOFTIRQ)
+            continue;
+        int64_t stack = td_table_get(reader->table, (struct td_field)TD_FIELD(struct td_switch, readier_stack), batch.rows[i]);
+        enum td_wake_kind kind = td_source_wake(reader->source, TD_WAKE_SOFTIRQ, stack);
+        if (reader->column->from == TD_FROM_WAKE)
+            values[i] = kind;
+        else if (kind == TD_WAKE_INTERRUPT)
+            values[i] = TD_NULL;
+    }
+}
+
+static void drop_unknown(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+{
+    int64_t known[TD_BLOCK_ROWS], needs = reader->column->needs;
+    td_table_read(reader->table, reader->known, batch, known);
+    for (size_t i = 0; i < batch.count; i++)
+        values[i] = known[i] & needs ? values[i] : TD_NULL;
+}
+
+static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *values, bool clips)
+{
+    const struct td_column *column = reader->column;
+    td_table_read(reader->table, column->field, batch, values);
+
+    if (column->from == TD_FROM_SPAN) {
+        read_spans(reader, batch, values, clips);
+    } else if (reader->lookup) {
+        const int64_t *lookup = reader->lookup;
+        for (size_t i = 0, limit = reader->lookup_count; i < batch.count; i++)
+            values[i] = (uint64_t)values[i] < limit ? lookup[values[i]] : TD_NULL;
+    } else if (column->unit == TD_UNIT_TEXT) {
+        for (size_t i = 0; i < batch.count; i++)
+            values[i] = values[i] ? values[i] : TD_NULL;
+    }
+    if ((column->from == TD_FROM_READIER || column->from == TD_FROM_WAKE) && reader->source->softirq_is_own)
+        settle_softirqs(reader, batch, values);
+    if (column->needs)
+        drop_unknown(reader, batch, values);
+}
+
+void td_reader_read(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+{
+    read_values(reader, batch, values, reader->clips);
+}
+
+int64_t td_reader_get(const struct td_reader *reader, uint32_t row)
+{
+    int64_t value = TD_NULL;
+    td_reader_read(reader, (struct td_batch){&row, 1, true}, &value);
+    return value;
+}
+
+bool td_reader_is_clipped(const struct td_reader *reader, uint32_t row)
+{
+    int64_t whole = TD_NULL;
+    if (reader->clips)
+        read_values(reader, (struct td_batch){&row, 1, true}, &whole, false);
+    return reader->clips && whole != td_reader_get(reader, row);
+}

@@ -1,0 +1,45 @@
+/* query/source.h: what queries run on: a trace, and its names once they are needed. */
+#ifndef TD_QUERY_SOURCE_H
+#define TD_QUERY_SOURCE_H
+
+#include "symbols/names.h"
+
+struct td_source {
+    struct td_trace trace; /* the caller opens it */
+    struct td_symbol_options symbol_options;
+    const struct td_progress *progress; /* of all work on this source */
+    struct td_interner labels;          /* the dictionary of TD_UNIT_LABEL */
+    struct td_names names;
+    bool has_names;
+    struct td_table path;  /* the critical path that was last computed */
+    bool *softirq_is_own; /* for each raw stack, where the trace has wakes from softirqs */
+};
+
+void td_source_init(struct td_source *source, struct td_symbol_options options, const struct td_progress *progress);
+void td_source_fini(struct td_source *source);
+
+/* Each fails only when cancelled. */
+bool td_source_need_names(struct td_source *source, struct td_error *err);
+bool td_source_need_wakes(struct td_source *source, struct td_error *err);
+
+static inline const struct td_table *td_source_table(const struct td_source *source, enum td_table_id id)
+{
+    return id == TD_PATH ? &source->path : &source->trace.tables[id];
+}
+
+/* The named stack of a raw one, or 0. Needs the names. */
+static inline uint32_t td_source_stack(const struct td_source *source, uint32_t raw_stack)
+{
+    return raw_stack < source->trace.stack_count ? source->names.stack_of_raw[raw_stack] : 0;
+}
+
+/* Settles a softirq's wake as a thread's or an interrupt's. Needs the wakes. */
+static inline enum td_wake_kind td_source_wake(const struct td_source *source, int64_t kind, int64_t raw_stack)
+{
+    if (kind != TD_WAKE_SOFTIRQ)
+        return (enum td_wake_kind)kind;
+    bool own = source->softirq_is_own && (uint64_t)raw_stack < source->trace.stack_count && source->softirq_is_own[raw_stack];
+    return own ? TD_WAKE_THREAD : TD_WAKE_INTERRUPT;
+}
+
+#endif

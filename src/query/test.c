@@ -1,0 +1,133 @@
+#include "query/test.h"
+
+#include "query/value.h"
+
+static bool *judge_texts(const struct td_source *source, enum td_unit unit, const struct td_clause *clause)
+{
+    size_t count = td_value_count(source, unit);
+    bool *passes = td_alloc(count, sizeof *passes);
+    for (size_t i = 0; i < count; i++) {
+        const char *text = td_value_string(source, unit, (int64_t)i);
+        passes[i] = *text && (clause->regex ? td_regex_matches(clause->regex, 0, text) : strcmp(text, clause->value) == 0);
+    }
+    return passes;
+}
+
+bool *td_test_verdicts(const struct td_source *source, enum td_unit unit, const struct td_clause *clause)
+{
+    if (unit != TD_UNIT_STACK)
+        return judge_texts(source, unit, clause);
+
+    const struct td_node *nodes = source->names.stacks.nodes.items;
+    size_t count = td_value_count(source, unit);
+    bool *frames = judge_texts(source, TD_UNIT_FRAME, clause), *passes = td_alloc(count, sizeof *passes);
+    for (size_t node = 1; node < count; node++)
+        passes[node] = frames[nodes[node].frame] || passes[nodes[node].parent];
+    free(frames);
+    return passes;
+}
+
+static bool add_column(struct td_test *test, const struct td_query *query, struct td_key key, struct td_error *err)
+{
+    td_vec_push(&test->columns, (struct td_test_column){0});
+    struct td_test_column *column = &td_vec_last(&test->columns);
+    if (!td_reader_init(&column->reader, query, key, err))
+        return false;
+
+    enum td_unit unit = column->reader.unit;
+    if (!td_unit_is_text(unit) || !test->clause.value || test->clause.is_null)
+        return true;
+    if (!test->verdicts[unit])
+        test->verdicts[unit] = td_test_verdicts(query->source, unit, &test->clause);
+    if (memchr(test->verdicts[unit], true, td_value_count(query->source, unit)))
+        column->passes = test->verdicts[unit];
+    else /* no row can pass by this column */
+        td_reader_fini(&test->columns.items[--test->columns.count].reader);
+    return true;
+}
+
+bool td_test_init(struct td_test *test, const struct td_query *query, const struct td_clause *clause, struct td_error *err)
+{
+    *test = (struct td_test){.clause = *clause};
+    for (size_t i = 0; i < query->schema->column_count; i++) {
+        const struct td_column *column = &query->schema->columns[i];
+        bool wanted = clause->column ? strcmp(clause->column, column->name) == 0 : td_unit_is_text(column->unit);
+        if (wanted && !add_column(test, query, (struct td_key){.column = column}, err))
+            return false;
+    }
+    return td_regex_check(clause->regex, err);
+}
+
+bool td_test_init_match(struct td_test *test, const struct td_query *query, struct td_match match, struct td_error *err)
+{
+    *test = (struct td_test){.clause = {.op = TD_EQUALS, .number = match.value}};
+    return add_column(test, query, match.key, err);
+}
+
+void td_test_fini(struct td_test *test)
+{
+    for (size_t i = 0; i < test->columns.count; i++)
+        td_reader_fini(&test->columns.items[i].reader);
+    for (size_t i = 0; i < TD_COUNT(test->verdicts); i++)
+        free(test->verdicts[i]);
+    td_vec_free(&test->columns);
+}
+
+static void match_numbers(const struct td_test *test, const struct td_reader *reader, size_t worker, const int64_t *values,
+                          size_t count, bool *holds)
+{
+    enum { REMEMBERED = 256 };
+    struct {
+        int64_t value;
+        bool seen, matches;
+    } recent[REMEMBERED] = {{0}};
+    struct td_text text = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = (size_t)(td_scramble((uint64_t)values[i]) % REMEMBERED);
+        if (!recent[slot].seen || recent[slot].value != values[i]) {
+            td_text_truncate(&text, 0);
+            td_value_add_text(reader->source, reader->unit, values[i], &text);
+            recent[slot].value = values[i];
+            recent[slot].seen = true;
+            recent[slot].matches = text.length && td_regex_matches(test->clause.regex, worker, text.bytes);
+        }
+        holds[i] |= recent[slot].matches;
+    }
+    td_text_fini(&text);
+}
+
+static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count, bool *holds)
+{
+    uint64_t flip = (unit == TD_UNIT_ADDRESS ? 0 : UINT64_C(1) << 63) ^ (clause->op == TD_GREATER ? UINT64_MAX : 0);
+    uint64_t limit = (uint64_t)clause->number ^ flip;
+    for (size_t i = 0; i < count; i++)
+        holds[i] = (values[i] != TD_NULL) & ((((uint64_t)values[i] ^ flip) < limit) != clause->negated);
+}
+
+void td_test_run(const struct td_test *test, size_t worker, struct td_batch batch, bool *holds)
+{
+    const struct td_clause *clause = &test->clause;
+    int64_t values[TD_BLOCK_ROWS], wanted = clause->is_null ? TD_NULL : clause->number;
+    bool orders = clause->op == TD_LESS || clause->op == TD_GREATER;
+
+    memset(holds, false, batch.count);
+    for (size_t c = 0; c < test->columns.count; c++) {
+        const struct td_test_column *column = &test->columns.items[c];
+        td_reader_read(&column->reader, batch, values);
+        if (column->passes) {
+            const bool *passes = column->passes;
+            for (size_t i = 0, limit = td_value_count(column->reader.source, column->reader.unit); i < batch.count; i++)
+                holds[i] |= (uint64_t)values[i] < limit && passes[values[i]];
+        } else if (clause->regex) {
+            match_numbers(test, &column->reader, worker, values, batch.count, holds);
+        } else if (orders) {
+            order_numbers(clause, column->reader.unit, values, batch.count, holds);
+        } else {
+            for (size_t i = 0; i < batch.count; i++)
+                holds[i] |= values[i] == wanted;
+        }
+    }
+    for (size_t i = 0; clause->negated && !orders && i < batch.count; i++)
+        holds[i] = !holds[i];
+}

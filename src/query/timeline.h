@@ -1,0 +1,68 @@
+/* query/timeline.h: CPU use and thread states over time, in bins.
+ *
+ * They come from the switches' running totals, at a cost that follows the bins. A filter, or a trace that has only
+ * samples, takes a scan. A filter chooses which threads are listed, but a thread's lane always shows all its states. */
+#ifndef TD_QUERY_TIMELINE_H
+#define TD_QUERY_TIMELINE_H
+
+#include "query/query.h"
+
+enum td_lane_kind { TD_LANE_TOTAL, TD_LANE_CPU, TD_LANE_PROCESS, TD_LANE_THREAD, TD_LANE_KINDS };
+
+struct td_graph {
+    const char *name, *help;
+};
+
+extern const struct td_graph td_graphs[TD_LANE_KINDS];
+
+struct td_lane {
+    enum td_lane_kind kind;
+    uint32_t id;
+    struct td_states total; /* within the span that the lanes were listed for */
+};
+
+typedef TD_VEC(struct td_lane) td_lanes;
+
+struct td_timeline {
+    struct td_query query; /* on the table that the graphs are drawn from */
+    bool is_time;          /* otherwise "run" is a counter's weight, or a count of samples */
+};
+
+/* Bins of nearly equal length over `span`. */
+struct td_bins {
+    struct td_span span;
+    size_t count;
+};
+
+struct td_timeline td_timeline_of(struct td_source *source, const struct td_filter *filter);
+
+/* Appends the lanes of one kind that have anything in `span`: CPUs in order, the others busiest first. */
+bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind, struct td_span span, td_lanes *lanes,
+                      struct td_error *err);
+/* Fills `states`, which has `bins.count` zeroed items for each lane. */
+bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count, struct td_bins bins,
+                      struct td_states *states, struct td_error *err);
+
+/* Where bin `index` starts; `bins.count` gives the end of the last. */
+int64_t td_bins_edge(struct td_bins bins, size_t index);
+size_t td_bins_index(struct td_bins bins, int64_t time_ns);
+/* Appends round times, each starting at its bin, one character to a bin. */
+void td_bins_add_axis(struct td_bins bins, struct td_text *text);
+
+/* The lane's CPU use, as a share of all CPUs for the total and of one CPU otherwise. TD_NULL if there is no telling. */
+int64_t td_lane_usage(const struct td_timeline *timeline, const struct td_lane *lane, int64_t run_ns, int64_t length_ns);
+void td_lane_add_name(const struct td_trace *trace, const struct td_lane *lane, struct td_text *text);
+
+enum td_look { TD_LOOK_NOTHING, TD_LOOK_RUNNING, TD_LOOK_READY, TD_LOOK_WAITING, TD_LOOK_LOST };
+
+struct td_cell {
+    enum td_look look;
+    uint8_t level; /* of running, from 1 to 8 */
+};
+
+/* How each of a lane's bins is drawn. */
+void td_lane_cells(const struct td_timeline *timeline, const struct td_lane *lane, struct td_bins bins,
+                   const struct td_states *states, struct td_cell *cells);
+const char *td_cell_glyph(struct td_cell cell, bool ascii);
+
+#endif

@@ -1,0 +1,171 @@
+#include "query/value.h"
+
+#include "base/sort.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+size_t td_value_count(const struct td_source *source, enum td_unit unit)
+{
+    switch (unit) {
+    case TD_UNIT_TEXT:
+        return source->trace.strings.count;
+    case TD_UNIT_NAME:
+        return source->names.strings.offsets.count;
+    case TD_UNIT_LABEL:
+        return source->labels.offsets.count;
+    case TD_UNIT_WAKE:
+        return TD_WAKE_SOFTIRQ;
+    case TD_UNIT_CAUSE:
+        return TD_CAUSE_KINDS;
+    case TD_UNIT_FRAME:
+        return source->names.frames.count;
+    case TD_UNIT_STACK:
+        return source->names.stacks.nodes.count;
+    default:
+        return 0;
+    }
+}
+
+const char *td_value_string(const struct td_source *source, enum td_unit unit, int64_t value)
+{
+    const struct td_names *names = &source->names;
+    if ((uint64_t)value >= td_value_count(source, unit))
+        return "";
+    switch (unit) {
+    case TD_UNIT_TEXT:
+        return td_trace_text(&source->trace, (uint32_t)value);
+    case TD_UNIT_NAME:
+        return td_names_text(names, (uint32_t)value);
+    case TD_UNIT_LABEL:
+        return td_interner_get(&source->labels, (uint32_t)value);
+    case TD_UNIT_WAKE:
+        return td_wake_name(value);
+    case TD_UNIT_CAUSE:
+        return td_cause_name(value);
+    default:
+        return td_names_text(names, names->frames.items[unit == TD_UNIT_STACK ? names->stacks.nodes.items[value].frame : value].text);
+    }
+}
+
+static void add_stack(const struct td_source *source, int64_t leaf, struct td_text *text)
+{
+    for (int64_t node = leaf; node > 0; node = source->names.stacks.nodes.items[node].parent) {
+        td_text_add(text, node == leaf ? "" : " < ");
+        td_text_add_clean(text, td_value_string(source, TD_UNIT_STACK, node));
+    }
+}
+
+void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_t value, struct td_text *text)
+{
+    if (value == TD_NULL)
+        return;
+    switch (unit) {
+    case TD_UNIT_ID:
+        td_value_add_number(unit, value, text);
+        break;
+    case TD_UNIT_COUNT:
+    case TD_UNIT_WEIGHT:
+        td_text_add_count(text, value);
+        break;
+    case TD_UNIT_ADDRESS:
+        td_text_printf(text, "0x%" PRIx64, (uint64_t)value);
+        break;
+    case TD_UNIT_TIME:
+        td_text_add_seconds(text, value, 6);
+        break;
+    case TD_UNIT_DURATION:
+        td_text_add_duration(text, value);
+        break;
+    case TD_UNIT_SHARE:
+        td_text_printf(text, "%.1f%%", (double)value / TD_SHARE_PER_PERCENT);
+        break;
+    case TD_UNIT_FLAG:
+        td_text_add(text, value ? "yes" : "no");
+        break;
+    case TD_UNIT_STACK:
+        add_stack(source, value, text);
+        break;
+    default:
+        td_text_add_clean(text, td_value_string(source, unit, value));
+    }
+}
+
+void td_value_add_number(enum td_unit unit, int64_t value, struct td_text *text)
+{
+    bool negative = value < 0 && unit != TD_UNIT_ADDRESS;
+    uint64_t size = negative ? -(uint64_t)value : (uint64_t)value;
+    if (negative)
+        td_text_add(text, "-");
+    if (unit == TD_UNIT_SHARE)
+        td_text_printf(text, "%" PRIu64 ".%06" PRIu64, size / TD_SHARE_PER_PERCENT, size % TD_SHARE_PER_PERCENT);
+    else
+        td_text_add_decimal(text, size);
+}
+
+struct dictionary {
+    const struct td_source *source;
+    enum td_unit unit;
+};
+
+static int compare_texts(const void *left, const void *right, void *context)
+{
+    const struct dictionary *dictionary = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = strcasecmp(td_value_string(dictionary->source, dictionary->unit, a),
+                           td_value_string(dictionary->source, dictionary->unit, b));
+    return order ? order : TD_COMPARE(a, b);
+}
+
+/* Replaces each id with its place in the alphabet, comparing each distinct text only. */
+static void rank_texts(struct dictionary dictionary, int64_t *values, size_t count)
+{
+    struct td_map ranks = {0};
+    td_ids distinct = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *rank = values[i] == TD_NULL ? NULL : td_map_at(&ranks, (uint32_t)values[i]);
+        if (rank && *rank == TD_NONE) {
+            *rank = 0;
+            td_vec_push(&distinct, (uint32_t)values[i]);
+        }
+    }
+    if (distinct.count)
+        qsort_r(distinct.items, distinct.count, sizeof *distinct.items, compare_texts, &dictionary);
+    for (uint32_t i = 0; i < distinct.count; i++)
+        *td_map_at(&ranks, distinct.items[i]) = i;
+    for (size_t i = 0; i < count; i++)
+        values[i] = values[i] == TD_NULL ? TD_NULL : td_map_get(&ranks, (uint32_t)values[i]);
+    td_map_fini(&ranks);
+    td_vec_free(&distinct);
+}
+
+void td_value_sort(const struct td_source *source, enum td_unit unit, bool descending, int64_t *values, uint32_t *ids,
+                   size_t count)
+{
+    if (td_unit_is_text(unit))
+        rank_texts((struct dictionary){source, unit}, values, count);
+
+    /* Keys count from the first value, and unknown ones come just after the last, so that few of their bits vary. */
+    uint64_t *keys = (uint64_t *)values, low = UINT64_MAX, high = 0;
+    uint64_t flip = (unit == TD_UNIT_ADDRESS ? 0 : td_sort_key(0)) ^ (descending ? UINT64_MAX : 0);
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] != TD_NULL) {
+            low = TD_MIN(low, keys[i] ^ flip);
+            high = TD_MAX(high, keys[i] ^ flip);
+        }
+    }
+    uint64_t last = high - low + (high - low < UINT64_MAX);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = values[i] == TD_NULL ? last : (keys[i] ^ flip) - low;
+    td_sort(keys, ids, count);
+}
+
+int64_t td_share(int64_t part, int64_t whole)
+{
+    return part == TD_NULL || whole <= 0 ? TD_NULL : td_scale(part, (int64_t)100 * TD_SHARE_PER_PERCENT, whole);
+}
+
+int64_t td_label(struct td_source *source, const char *text)
+{
+    return text && *text ? td_intern(&source->labels, text) : TD_NULL;
+}

@@ -1,0 +1,37 @@
+/* query/value.h: what a value means. Every value is an int64_t, TD_NULL if unknown, and its unit says how to read it. */
+#ifndef TD_QUERY_VALUE_H
+#define TD_QUERY_VALUE_H
+
+#include "query/source.h"
+
+enum { TD_SHARE_PER_PERCENT = 1000000 };
+
+/* How many values a unit of text has. They are the numbers below that. */
+size_t td_value_count(const struct td_source *source, enum td_unit unit);
+/* The text of a value, as the trace has it. For a stack, that of its leaf. */
+const char *td_value_string(const struct td_source *source, enum td_unit unit, int64_t value);
+/* Appends the value as people read it, safe for a terminal. Nothing for TD_NULL. */
+void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_t value, struct td_text *text);
+/* Appends a number as programs read it. */
+void td_value_add_number(enum td_unit unit, int64_t value, struct td_text *text);
+/* Sorts `ids` by their `values`, stably, with unknown ones last. Overwrites `values`. */
+void td_value_sort(const struct td_source *source, enum td_unit unit, bool descending, int64_t *values, uint32_t *ids,
+                   size_t count);
+
+static inline int64_t td_value_of_id(uint32_t id)
+{
+    return id == TD_NONE ? TD_NULL : id;
+}
+
+/* For any unit of text, stacks included. */
+static inline int64_t td_value_of_text(uint32_t id)
+{
+    return id ? id : TD_NULL;
+}
+
+/* The value of `text` as a TD_UNIT_LABEL; TD_NULL if it is NULL or empty. */
+int64_t td_label(struct td_source *source, const char *text);
+/* `part` as a share of `whole`, or TD_NULL. */
+int64_t td_share(int64_t part, int64_t whole);
+
+#endif

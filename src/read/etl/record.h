@@ -1,0 +1,24 @@
+/* read/etl/record.h: the headers of ETL records, of every kind, as one struct. */
+#ifndef TD_READ_ETL_RECORD_H
+#define TD_READ_ETL_RECORD_H
+
+#include "base/cursor.h"
+#include "base/memory.h"
+
+enum { TD_ETL_NO_HOOK = 0xffff };
+
+struct td_etl_record {
+    uint64_t ticks;
+    struct td_cursor payload;
+    uint32_t pid, tid; /* TD_NONE if the header has none */
+    uint16_t hook;     /* a kernel event's group << 8 | opcode */
+    int16_t cpu;
+    uint8_t version, pointer_size;
+};
+
+enum td_etl_step { TD_ETL_RECORD, TD_ETL_END, TD_ETL_DAMAGE };
+
+/* Decodes the next record of a buffer. `cpu`, and `ticks` if the record has no time, are left as they were. */
+enum td_etl_step td_etl_record_next(struct td_cursor *buffer, struct td_etl_record *record);
+
+#endif

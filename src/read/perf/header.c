@@ -1,0 +1,202 @@
+/* read/perf/header.c: the file header, the events that were recorded, and the feature sections after the records. */
+#include "read/perf/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum feature {
+    TRACING_DATA = 1,
+    BUILD_IDS = 2,
+    HOST_NAME = 3,
+    OS_RELEASE = 4,
+    ARCHITECTURE = 6,
+    CPU_COUNTS = 7,
+    EVENT_NAMES = 12,
+    FOLDER_FORMAT = 24,
+    CLOCK_REFERENCE = 29,
+    FEATURE_COUNT = 32, /* of those that are read */
+};
+
+enum {
+    PIPE_HEADER_SIZE = 16,
+    SECTION_SIZE = 16,
+    MIN_ATTR_SIZE = 64,
+    MAX_EVENTS = 65536,
+    FLAG_FREQUENCY = 1 << 10,
+    FLAG_TRAILER = 1 << 18,
+    FLAG_WRITE_BACKWARD = 1 << 27,
+    MISC_HAS_BUILD_ID_SIZE = 1 << 15,
+    BUILD_ID_SIZE = 20,
+};
+
+/* Consumes an offset and a size, and returns that part of the file. */
+static struct td_cursor read_section(struct td_cursor *header, struct td_cursor file)
+{
+    td_cursor_skip(&file, td_cursor_u64(header));
+    struct td_cursor section = td_cursor_split(&file, td_cursor_u64(header));
+    section.overrun |= header->overrun;
+    return section;
+}
+
+static uint32_t default_name(struct td_builder *builder, const struct td_perf_event *event)
+{
+    static const char *const hardware[] = {"cycles", "instructions", "cache-references", "cache-misses", "branches",
+                                           "branch-misses"};
+    static const char *const software[] = {"cpu-clock", "task-clock", "page-faults", "context-switches",
+                                           "cpu-migrations", "minor-faults", "major-faults"};
+    if (event->type == PERF_TYPE_HARDWARE && event->config < TD_COUNT(hardware))
+        return td_builder_text(builder, hardware[event->config]);
+    if (event->type == PERF_TYPE_SOFTWARE && event->config < TD_COUNT(software))
+        return td_builder_text(builder, software[event->config]);
+    char name[64];
+    snprintf(name, sizeof name, "type %u, config 0x%" PRIx64, event->type, event->config);
+    return td_builder_text(builder, name);
+}
+
+static void add_event(struct td_perf *perf, struct td_cursor attr)
+{
+    struct td_perf_event event = {.type = td_cursor_u32(&attr)};
+    td_cursor_skip(&attr, 4);
+    event.config = td_cursor_u64(&attr);
+    int64_t rate = (int64_t)(td_cursor_u64(&attr) & INT64_MAX);
+    event.sample_type = td_cursor_u64(&attr);
+    event.read_format = td_cursor_u64(&attr);
+    uint64_t flags = td_cursor_u64(&attr);
+
+    event.role = event.type == PERF_TYPE_TRACEPOINT ? TD_PERF_OTHER_TRACEPOINT : TD_PERF_COUNTER;
+    event.name = default_name(perf->builder, &event);
+    event.counts_time = event.type == PERF_TYPE_SOFTWARE &&
+                        (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
+    if (flags & FLAG_FREQUENCY)
+        event.fixed_period = event.counts_time && rate ? TD_SECOND / rate : TD_NULL;
+    else
+        event.fixed_period = rate;
+    perf->overwrites |= (flags & FLAG_WRITE_BACKWARD) != 0;
+    td_perf_event_lay_out(&event, flags & FLAG_TRAILER);
+    td_vec_push(&perf->events.all, event);
+}
+
+static bool read_events(struct td_perf *perf, struct td_cursor file, struct td_cursor attrs, uint64_t entry_size,
+                        struct td_error *err)
+{
+    struct td_perf_events *events = &perf->events;
+    if (attrs.overrun)
+        return td_fail(err, TD_ERR_FORMAT, "the perf.data file is cut off within its header");
+    if (entry_size < MIN_ATTR_SIZE + SECTION_SIZE || attrs.left < entry_size || attrs.left / entry_size > MAX_EVENTS)
+        return td_fail(err, TD_ERR_FORMAT, "the perf.data header is damaged: its list of events makes no sense");
+
+    while (attrs.left >= entry_size) {
+        add_event(perf, td_cursor_split(&attrs, entry_size - SECTION_SIZE));
+        for (struct td_cursor ids = read_section(&attrs, file); ids.left >= sizeof(uint64_t);) {
+            if (events->streams.count > file.left / sizeof(uint64_t))
+                return td_fail(err, TD_ERR_FORMAT, "the perf.data header is damaged: its events share their ids");
+            const struct td_perf_stream stream = {td_cursor_u64(&ids), (uint32_t)events->all.count - 1, TD_NO_CPU};
+            *td_map_at(&events->stream_ids, stream.id) = (uint32_t)events->streams.count;
+            td_vec_push(&events->streams, stream);
+        }
+    }
+    for (size_t i = 0; i < events->streams.count; i++)
+        events->by_low_bits[events->streams.items[i].id % TD_PERF_QUICK_STREAMS] = &events->streams.items[i];
+    return true;
+}
+
+static uint32_t read_string(struct td_builder *builder, struct td_cursor *section)
+{
+    return td_intern_bytes(&builder->strings, td_cursor_split(section, td_cursor_u32(section)));
+}
+
+static void read_event_names(struct td_perf *perf, struct td_cursor section)
+{
+    uint32_t count = td_cursor_u32(&section), attr_size = td_cursor_u32(&section);
+    for (size_t i = 0; i < count && i < perf->events.all.count; i++) {
+        td_cursor_skip(&section, attr_size);
+        uint32_t id_count = td_cursor_u32(&section), name = read_string(perf->builder, &section);
+        td_cursor_take(&section, id_count, sizeof(uint64_t));
+        if (name)
+            perf->events.all.items[i].name = name;
+    }
+}
+
+static void read_build_ids(struct td_perf *perf, struct td_cursor section)
+{
+    while (section.left) {
+        td_cursor_skip(&section, 4);
+        uint16_t misc = td_cursor_u16(&section), size = td_cursor_u16(&section);
+        struct td_cursor entry = td_cursor_at(td_cursor_split(&section, (uint64_t)size - 8), 4);
+        struct td_cursor id = td_cursor_split(&entry, BUILD_ID_SIZE);
+        uint8_t id_size = (uint8_t)td_cursor_u32(&entry);
+        if (entry.overrun)
+            return;
+        if (misc & MISC_HAS_BUILD_ID_SIZE)
+            id.left = TD_MIN(id.left, id_size);
+        *td_map_at(&perf->build_ids, td_intern_bytes(&perf->builder->strings, entry)) = td_perf_build_id(perf->builder, id);
+    }
+}
+
+static void describe_system(struct td_perf *perf, struct td_cursor features[FEATURE_COUNT])
+{
+    struct td_builder *builder = perf->builder;
+    struct td_facts *facts = &builder->facts;
+    uint32_t architecture = read_string(builder, &features[ARCHITECTURE]);
+
+    facts->host = read_string(builder, &features[HOST_NAME]);
+    facts->kernel_release = read_string(builder, &features[OS_RELEASE]);
+    char *system = td_format("Linux %s %s", td_interner_get(&builder->strings, facts->kernel_release),
+                             td_interner_get(&builder->strings, architecture));
+    facts->system = td_builder_text(builder, td_trim(system));
+    free(system);
+
+    td_cursor_skip(&features[CPU_COUNTS], 4); /* those that could be online */
+    perf->online_cpus = td_cursor_u32(&features[CPU_COUNTS]);
+    facts->cpus = TD_MIN(perf->online_cpus, (uint32_t)TD_MAX_CPUS);
+    td_cursor_skip(&features[CLOCK_REFERENCE], 8); /* a version and the clock's id */
+    perf->reference_wall_ns = td_cursor_u64(&features[CLOCK_REFERENCE]);
+    perf->reference_clock_ns = td_cursor_u64(&features[CLOCK_REFERENCE]);
+}
+
+/* Returns false if some are missing. */
+static bool read_features(struct td_perf *perf, struct td_cursor file, struct td_cursor table, uint32_t present)
+{
+    struct td_cursor features[FEATURE_COUNT] = {0};
+    bool whole = true;
+    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+        if (present >> i & 1)
+            features[i] = read_section(&table, file);
+        whole &= !features[i].overrun;
+    }
+    read_event_names(perf, features[EVENT_NAMES]);
+    read_build_ids(perf, features[BUILD_IDS]);
+    td_perf_read_formats(perf, features[TRACING_DATA]);
+    describe_system(perf, features);
+    return whole;
+}
+
+bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err)
+{
+    struct td_cursor header = file;
+    if (!td_cursor_starts_with(file, "PERFILE2"))
+        return td_fail(err, TD_ERR_FORMAT, "it was recorded on a big-endian machine, and such files cannot be read");
+    td_cursor_skip(&header, 8);
+    if (td_cursor_u64(&header) == PIPE_HEADER_SIZE)
+        return td_fail(err, TD_ERR_FORMAT, "it is in perf's pipe form, which cannot be read; "
+                                           "convert it with: perf inject -i FILE -o NEW_FILE");
+    uint64_t entry_size = td_cursor_u64(&header);
+    struct td_cursor attrs = read_section(&header, file);
+    uint64_t data_offset = td_cursor_u64(&header), data_size = td_cursor_u64(&header);
+    td_cursor_skip(&header, SECTION_SIZE);
+    uint32_t present = td_cursor_u32(&header);
+    attrs.overrun |= header.overrun || data_offset > file.left;
+    if (!read_events(perf, file, attrs, entry_size, err))
+        return false;
+    if (present >> FOLDER_FORMAT & 1)
+        return td_fail(err, TD_ERR_FORMAT, "it is one part of a `perf record --threads` folder, which cannot be read; "
+                                           "convert the folder with: perf inject -i FOLDER -o NEW_FILE");
+
+    /* A recorder that was killed leaves the size 0 and writes no features. */
+    struct td_cursor rest = td_cursor_at(file, data_offset);
+    perf->data = td_cursor_split(&rest, data_size ? TD_MIN(data_size, rest.left) : rest.left);
+    if (!read_features(perf, file, rest, present) || perf->data.left != data_size)
+        td_builder_notice(perf->builder, "The file is cut off%s. What is there is shown.",
+                          data_size ? "" : ", or perf did not end cleanly");
+    return true;
+}

@@ -1,0 +1,90 @@
+/* read/perf/perf.c: recognizes a perf.data file, and sums up what it held. */
+#include "read/format.h"
+#include "read/perf/reader.h"
+
+enum { KTHREADD_PID = 2 };
+
+__attribute__((noinline)) void td_perf_add_cpus(struct td_perf *perf, size_t count)
+{
+    while (perf->cpus.count < count)
+        td_vec_push(&perf->cpus, (struct td_perf_cpu){.last_switch = {.old_thread = TD_NONE, .new_thread = TD_NONE},
+                                                      .left_thread = TD_NONE});
+}
+
+static int recognize(struct td_cursor head)
+{
+    return td_cursor_starts_with(head, "PERFILE2") || td_cursor_starts_with(head, "2ELIFREP") ? 2 : 0;
+}
+
+/* A process goes by the name of its first thread. The kernel's threads are kthreadd and its children. */
+static void name_processes(struct td_builder *builder)
+{
+    if (builder->facts.idle_thread != TD_NONE)
+        td_builder_thread(builder, builder->facts.idle_thread)->life.name = td_builder_text(builder, "swapper");
+    for (size_t i = 0; i < builder->tasks.threads.count; i++) {
+        const struct td_life *thread = &builder->tasks.threads.items[i].life;
+        if (thread->process != TD_NONE && thread->tid == thread->pid && thread->name)
+            td_builder_process(builder, thread->process)->life.process_name = thread->name;
+    }
+    for (size_t i = 0; i < builder->tasks.processes.count; i++) {
+        struct td_life *process = &builder->tasks.processes.items[i].life;
+        if (!process->path && (process->pid == KTHREADD_PID || process->parent_pid == KTHREADD_PID))
+            process->known |= TD_OF_KERNEL;
+    }
+}
+
+static void sum_up_counters(const struct td_perf *perf)
+{
+    struct td_facts *facts = &perf->builder->facts;
+    bool has_stack_dumps = false, has_wakeup = false;
+
+    for (size_t i = 0; i < perf->events.all.count; i++) {
+        const struct td_perf_event *event = &perf->events.all.items[i];
+        has_stack_dumps |= event->sample_count && event->sample_type & PERF_SAMPLE_STACK_USER;
+        has_wakeup |= event->role == TD_PERF_WAKEUP;
+        if (event->role != TD_PERF_COUNTER || !event->sample_count)
+            continue;
+        if (facts->main_event && facts->main_event != event->name)
+            facts->features |= TD_HAS_SEVERAL_EVENTS;
+        if (!facts->main_event || (event->counts_time && !(facts->features & TD_MAIN_EVENT_IS_TIME)))
+            facts->main_event = event->name;
+        facts->features |= event->counts_time ? TD_MAIN_EVENT_IS_TIME : TD_HAS_COUNTER_SAMPLES;
+    }
+    if (has_stack_dumps)
+        td_builder_notice(perf->builder, "Stacks recorded with --call-graph dwarf are not unwound, so user frames are missing.");
+    if (has_wakeup && !perf->has_waking)
+        td_builder_notice(perf->builder, "The trace has sched_wakeup but not sched_waking, so a thread's wake "
+                                         "of another CPU can show as an interrupt's.");
+}
+
+static void sum_up(const struct td_perf *perf)
+{
+    struct td_facts *facts = &perf->builder->facts;
+    facts->events_lost = TD_MAX(perf->lost_records, perf->lost_samples); /* perf reports one loss in both ways */
+    facts->clock_start_ns = perf->zero_ns <= INT64_MAX ? (int64_t)perf->zero_ns : TD_NULL;
+    if (perf->reference_wall_ns && facts->clock_start_ns != TD_NULL)
+        facts->wall_start_ns = (int64_t)(perf->reference_wall_ns + perf->zero_ns - perf->reference_clock_ns);
+    facts->recipe = td_builder_text(
+        perf->builder, "perf record -a -g -e sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,cpu-clock");
+    name_processes(perf->builder);
+    sum_up_counters(perf);
+}
+
+static bool read_perf(struct td_builder *builder, struct td_cursor file, struct td_error *err)
+{
+    struct td_perf perf = {.builder = builder, .preempted_reason = td_builder_text(builder, "preempted")};
+    bool ok = td_perf_read_header(&perf, file, err) && td_perf_read_records(&perf, err);
+    if (ok)
+        sum_up(&perf);
+
+    td_vec_free(&perf.events.all);
+    td_vec_free(&perf.events.streams);
+    td_map_fini(&perf.events.stream_ids);
+    td_map_fini(&perf.build_ids);
+    td_map_fini(&perf.local_tids);
+    td_vec_free(&perf.cpus);
+    td_vec_free(&perf.addresses);
+    return ok;
+}
+
+const struct td_format td_format_perf = {"perf", recognize, read_perf};

@@ -1,0 +1,85 @@
+/* read/perf/reader.h: the state that the parts of the perf.data reader share. docs/formats.md has the format's facts. */
+#ifndef TD_READ_PERF_READER_H
+#define TD_READ_PERF_READER_H
+
+#include "model/builder.h"
+#include "read/perf/record.h"
+
+/* A sched_switch that waits for its switch record. */
+struct td_perf_switch {
+    uint32_t old_thread, new_thread;
+    int16_t new_priority;
+    struct td_leave leave;
+};
+
+struct td_perf_cpu {
+    struct td_perf_switch last_switch;
+    uint32_t left_thread; /* by the last switch record */
+    int64_t last_ns;
+    bool seen;
+};
+
+struct td_perf {
+    struct td_builder *builder;
+    struct td_cursor data;
+    struct td_perf_events events;
+    struct td_map build_ids;  /* both string ids, by path */
+    struct td_map local_tids; /* by the kernel's own tid; empty unless perf ran in a pid namespace */
+    TD_VEC(struct td_perf_cpu) cpus;
+    TD_VEC(struct td_address) addresses;
+    uint64_t zero_ns;
+    uint64_t reference_clock_ns, reference_wall_ns; /* one instant on both clocks, or 0 */
+    uint32_t online_cpus;
+    bool has_switch_tracepoint, has_waking, uses_switch_records, overwrites;
+    int64_t lost_records, lost_samples;
+    uint32_t preempted_reason;
+};
+
+/* Negative for what came before the first event. */
+static inline int64_t td_perf_time(const struct td_perf *perf, uint64_t time_ns)
+{
+    return time_ns < perf->zero_ns ? -1 : (int64_t)TD_MIN(time_ns - perf->zero_ns, (uint64_t)TD_TIME_MAX);
+}
+
+void td_perf_add_cpus(struct td_perf *perf, size_t count);
+
+static inline struct td_perf_cpu *td_perf_cpu(struct td_perf *perf, int16_t cpu)
+{
+    if (perf->cpus.count <= (size_t)cpu)
+        td_perf_add_cpus(perf, (size_t)cpu + 1);
+    return &perf->cpus.items[cpu];
+}
+
+/* header.c: the events, the features, and where the records are. */
+bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err);
+
+/* tracepoints.c: finds the scheduler's tracepoints and their fields in the file's own formats. */
+void td_perf_read_formats(struct td_perf *perf, struct td_cursor tracing_data);
+
+/* order.c: surveys the records, then passes them to the decoders in time order. */
+bool td_perf_read_records(struct td_perf *perf, struct td_error *err);
+
+/* samples.c. Each decoder returns false if the record is too short. */
+bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_record *record);
+/* The thread of a record's own ids. */
+uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *context);
+/* The thread that a tracepoint's payload names. */
+uint32_t td_perf_named_thread(struct td_perf *perf, uint32_t kernel_tid);
+uint32_t td_perf_stack(struct td_perf *perf, struct td_origin origin, struct td_cursor chain);
+
+/* switches.c. `origin` is the thread on the CPU. */
+bool td_perf_decode_switch(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                           struct td_origin origin);
+bool td_perf_decode_wake(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                         struct td_origin origin);
+bool td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_record *record);
+
+/* lives.c */
+bool td_perf_decode_comm(struct td_perf *perf, const struct td_perf_record *record);
+bool td_perf_decode_fork(struct td_perf *perf, const struct td_perf_record *record);
+bool td_perf_decode_exit(struct td_perf *perf, const struct td_perf_record *record);
+bool td_perf_decode_mmap(struct td_perf *perf, const struct td_perf_record *record);
+/* Interns the hexadecimal form of a build id. */
+uint32_t td_perf_build_id(struct td_builder *builder, struct td_cursor bytes);
+
+#endif

@@ -1,0 +1,75 @@
+#include "read/perf/record.h"
+
+enum { WORD = sizeof(uint64_t), FORMAT_LOST = 1 << 4 };
+
+/* Gives the next word to a field, if the event records it. */
+static uint8_t place(struct td_perf_offsets *offsets, uint64_t present)
+{
+    if (!present)
+        return TD_PERF_ABSENT;
+    offsets->size += WORD;
+    return offsets->size - WORD;
+}
+
+void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer)
+{
+    struct td_perf_offsets *at = &event->sample;
+    uint64_t type = event->sample_type;
+    uint8_t identifier = place(at, type & PERF_SAMPLE_IDENTIFIER);
+    at->ip = place(at, type & PERF_SAMPLE_IP);
+    at->tid = place(at, type & PERF_SAMPLE_TID);
+    at->time = place(at, type & PERF_SAMPLE_TIME);
+    place(at, type & PERF_SAMPLE_ADDR);
+    at->id = place(at, type & PERF_SAMPLE_ID);
+    at->id = TD_MIN(at->id, identifier);
+    place(at, type & PERF_SAMPLE_STREAM_ID);
+    at->cpu = place(at, type & PERF_SAMPLE_CPU);
+    at->period = place(at, type & PERF_SAMPLE_PERIOD);
+
+    at = &event->trailer;
+    type = has_trailer ? type : 0;
+    at->ip = at->period = TD_PERF_ABSENT;
+    at->tid = place(at, type & PERF_SAMPLE_TID);
+    at->time = place(at, type & PERF_SAMPLE_TIME);
+    at->id = place(at, type & PERF_SAMPLE_ID);
+    place(at, type & PERF_SAMPLE_STREAM_ID);
+    at->cpu = place(at, type & PERF_SAMPLE_CPU);
+    identifier = place(at, type & PERF_SAMPLE_IDENTIFIER);
+    at->id = TD_MIN(at->id, identifier);
+}
+
+static void skip_counter_values(struct td_cursor *body, uint64_t format)
+{
+    size_t times = (size_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    size_t words = 1 + (size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
+    uint64_t count = format & PERF_FORMAT_GROUP ? td_cursor_u64(body) : 1;
+    td_cursor_take(body, times, WORD);
+    td_cursor_take(body, count, words * WORD);
+}
+
+bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sample *sample)
+{
+    const struct td_perf_event *event = record->event;
+    struct td_cursor body = td_cursor_at(record->body, event->sample.size);
+
+    *sample = (struct td_perf_sample){.context = td_perf_context_of(record)};
+    if (event->sample_type & PERF_SAMPLE_READ)
+        skip_counter_values(&body, event->read_format);
+    if (event->sample_type & PERF_SAMPLE_CALLCHAIN) {
+        uint64_t depth = td_cursor_u64(&body);
+        sample->chain = td_cursor_split(&body, TD_MIN(depth, UINT32_MAX) * WORD);
+    }
+    if (event->sample_type & PERF_SAMPLE_RAW)
+        sample->raw = td_cursor_split(&body, td_cursor_u32(&body));
+    return !body.overrun;
+}
+
+struct td_cursor td_perf_field_text(struct td_cursor raw, struct td_perf_field field)
+{
+    if (field.is_dynamic) {
+        uint64_t location = td_perf_field_value(&raw, field);
+        field = (struct td_perf_field){.offset = (uint16_t)location, .size = (uint16_t)(location >> 16)};
+    }
+    td_cursor_skip(&raw, field.offset);
+    return td_cursor_split(&raw, field.size);
+}

@@ -1,0 +1,109 @@
+/* read/perf/samples.c: sample records: whose they are, their call chains, and the counters' rows in `samples`. */
+#include "read/perf/reader.h"
+
+uint32_t td_perf_named_thread(struct td_perf *perf, uint32_t kernel_tid)
+{
+    uint32_t tid = kernel_tid;
+    if (perf->local_tids.count && kernel_tid) {
+        tid = td_map_get(&perf->local_tids, kernel_tid);
+        tid = tid == TD_NONE ? kernel_tid | TD_HIDDEN_TID : tid;
+    }
+    return td_thread_of(perf->builder, TD_NONE, tid);
+}
+
+/* An exiting thread's last records have the id -1, and those from outside a container have 0. */
+static bool lacks_id(const struct td_perf *perf, const struct td_perf_context *context)
+{
+    return context->tid == TD_NONE || (context->tid == 0 && perf->local_tids.count);
+}
+
+uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *context)
+{
+    struct td_builder *builder = perf->builder;
+    uint32_t thread = lacks_id(perf, context) ? td_sched_running(builder, context->cpu) : TD_NONE;
+    if (thread == TD_NONE)
+        thread = td_thread_of(builder, context->tid == TD_NONE ? TD_NONE : context->pid, context->tid);
+    td_builder_thread(builder, thread)->recorded = true;
+    return thread;
+}
+
+uint32_t td_perf_stack(struct td_perf *perf, struct td_origin origin, struct td_cursor chain)
+{
+    struct td_builder *builder = perf->builder;
+    if (!chain.left)
+        return 0;
+    uint32_t *memo = td_stacks_memo(builder, origin.thread, chain);
+    if (*memo != TD_NONE)
+        return *memo;
+
+    /* Markers say whether kernel or user frames follow. The first address after one is where the thread stood. */
+    perf->addresses.count = 0;
+    for (bool is_return = false; chain.left;) {
+        uint64_t address = td_cursor_u64(&chain);
+        if (address < (uint64_t)PERF_CONTEXT_MAX)
+            td_vec_push(&perf->addresses, (struct td_address){address, is_return});
+        is_return = address < (uint64_t)PERF_CONTEXT_MAX;
+    }
+    uint32_t part = perf->addresses.count ? td_stacks_promise(&builder->stacks) : 0;
+    td_stacks_fill(builder, part, origin, perf->addresses.items, perf->addresses.count);
+    return *memo = td_stacks_join(&builder->stacks, part, 0);
+}
+
+static void add_sample(struct td_perf *perf, const struct td_perf_record *record, const struct td_perf_sample *sample,
+                       struct td_origin origin)
+{
+    struct td_builder *builder = perf->builder;
+    const struct td_perf_event *event = record->event;
+    struct td_sample row = {
+        .time_ns = origin.time_ns,
+        .weight = (int64_t)td_perf_fixed(record, event->sample.period, (uint64_t)event->fixed_period),
+        .thread = origin.thread,
+        .stack = td_perf_stack(perf, origin, sample->chain),
+        .event = event->name,
+        .cpu = sample->context.cpu,
+    };
+    if (event->sample.ip != TD_PERF_ABSENT)
+        row.frame = td_stacks_leaf(builder, origin, td_perf_fixed(record, event->sample.ip, 0));
+    if (!row.stack && row.frame)
+        row.stack = td_stacks_of_leaf(&builder->stacks, row.frame);
+    td_builder_add_sample(builder, &row);
+}
+
+static void note_cpu(struct td_perf *perf, int16_t cpu, int64_t time_ns)
+{
+    struct td_perf_cpu *state = td_perf_cpu(perf, cpu);
+    if (perf->overwrites && !state->seen) /* each CPU's ring keeps a different stretch */
+        td_sched_gap(perf->builder, cpu, (struct td_span){0, time_ns});
+    state->seen = true;
+    state->last_ns = time_ns;
+}
+
+bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_record *record)
+{
+    struct td_perf_event *event = record->event;
+    struct td_perf_sample sample;
+    if (!event || !td_perf_sample_parse(record, &sample))
+        return false;
+
+    struct td_origin origin = {.time_ns = TD_MAX(td_perf_time(perf, sample.context.time_ns), 0)};
+    if (event->role >= TD_PERF_SWITCH && lacks_id(perf, &sample.context))
+        origin.thread = td_perf_named_thread(perf, (uint32_t)td_perf_field_value(&sample.raw, event->current_tid));
+    else
+        origin.thread = td_perf_thread(perf, &sample.context);
+    if (sample.context.cpu != TD_NO_CPU)
+        note_cpu(perf, sample.context.cpu, origin.time_ns);
+    event->sample_count++;
+
+    switch (event->role) {
+    case TD_PERF_COUNTER:
+        add_sample(perf, record, &sample, origin);
+        return true;
+    case TD_PERF_SWITCH:
+        return td_perf_decode_switch(perf, event, &sample, origin);
+    case TD_PERF_OTHER_TRACEPOINT:
+        td_builder_note_activity(perf->builder, origin.time_ns);
+        return true;
+    default:
+        return td_perf_decode_wake(perf, event, &sample, origin);
+    }
+}

@@ -1,0 +1,139 @@
+/* read/perf/switches.c: the scheduler's tracepoints, and the switch records of --switch-events.
+ *
+ * A recording of one workload has sched_switch only where one of its threads leaves. If it has switch records too,
+ * they give the times, and the tracepoint just before each adds the state, the stack and the next thread. */
+#include "read/perf/reader.h"
+
+enum { IN_HARD_INTERRUPT = 0x08, IN_SOFTIRQ = 0x10, IN_NMI = 0x40 };
+
+static void name_if_nameless(struct td_perf *perf, uint32_t thread, struct td_cursor raw, struct td_perf_field name)
+{
+    struct td_life *life = &td_builder_thread(perf->builder, thread)->life;
+    if (!life->name && thread != perf->builder->facts.idle_thread)
+        life->name = td_intern_bytes(&perf->builder->strings, td_perf_field_text(raw, name));
+}
+
+static int16_t priority_of(struct td_cursor *raw, struct td_perf_field field)
+{
+    return (int16_t)(field.size ? (int16_t)td_perf_field_value(raw, field) : TD_NO_PRIORITY);
+}
+
+static struct td_leave leave_of(const struct td_perf *perf, const struct td_perf_event *event, uint64_t state)
+{
+    if (!state || state & ~event->state_bits)
+        return (struct td_leave){.state = TD_THREAD_READY, .reason = perf->preempted_reason};
+    for (size_t i = 0; i < event->state_count; i++)
+        if ((state & event->states[i].bits) == event->states[i].bits)
+            return (struct td_leave){.state = event->states[i].state, .reason = event->states[i].reason};
+    return (struct td_leave){.state = TD_THREAD_WAITING};
+}
+
+/* Where a recording names no CPUs, each run takes the lowest number that is free. */
+static int16_t cpu_for(struct td_perf *perf, int16_t cpu, uint32_t thread)
+{
+    struct td_builder *builder = perf->builder;
+    if (cpu != TD_NO_CPU)
+        return cpu;
+    builder->sched.cpus_are_invented = true;
+    const struct td_thread_sched *sched = &td_builder_thread(builder, thread)->sched;
+    if (sched->state == TD_THREAD_RUNNING)
+        return sched->cpu;
+    for (cpu = 0; cpu < TD_MAX_CPUS - 1 && td_sched_running(builder, cpu) != TD_NONE;)
+        cpu++;
+    return cpu;
+}
+
+bool td_perf_decode_switch(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                           struct td_origin origin)
+{
+    struct td_cursor raw = sample->raw;
+    struct td_perf_switch change = {origin.thread, TD_NONE, priority_of(&raw, event->next.priority),
+                                    leave_of(perf, event, td_perf_field_value(&raw, event->state))};
+    uint32_t new_tid = (uint32_t)td_perf_field_value(&raw, event->next.tid);
+    change.leave.priority = priority_of(&raw, event->subject.priority);
+    if (raw.overrun)
+        return false;
+
+    if (origin.thread != perf->builder->facts.idle_thread)
+        change.leave.stack = td_perf_stack(perf, origin, sample->chain);
+    change.new_thread = td_perf_named_thread(perf, new_tid);
+    name_if_nameless(perf, change.old_thread, raw, event->subject.name);
+    name_if_nameless(perf, change.new_thread, raw, event->next.name);
+
+    int16_t cpu = cpu_for(perf, sample->context.cpu, origin.thread);
+    if (perf->uses_switch_records) {
+        td_perf_cpu(perf, cpu)->last_switch = change;
+        return true;
+    }
+    td_sched_out(perf->builder, cpu, change.old_thread, origin.time_ns, &change.leave);
+    td_sched_in(perf->builder, cpu, change.new_thread, origin.time_ns, change.old_thread, change.new_priority);
+    return true;
+}
+
+bool td_perf_decode_wake(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                         struct td_origin origin)
+{
+    struct td_builder *builder = perf->builder;
+    struct td_cursor raw = sample->raw;
+    uint64_t flags = td_perf_field_value(&raw, event->flags);
+    uint32_t tid = (uint32_t)td_perf_field_value(&raw, event->subject.tid);
+    if (raw.overrun)
+        return false;
+    td_sched_sighting(builder, sample->context.cpu, origin.thread, origin.time_ns);
+    if (event->role == TD_PERF_WAKEUP && perf->has_waking) /* the same wake again, often under a bystander */
+        return true;
+
+    struct td_wake wake = {origin.time_ns, TD_WAKE_THREAD, origin.thread, td_perf_stack(perf, origin, sample->chain)};
+    if (flags & (IN_HARD_INTERRUPT | IN_NMI) || origin.thread == builder->facts.idle_thread)
+        wake.kind = TD_WAKE_INTERRUPT;
+    else if (flags & IN_SOFTIRQ)
+        wake.kind = TD_WAKE_SOFTIRQ;
+    uint32_t woken = td_perf_named_thread(perf, tid);
+    name_if_nameless(perf, woken, raw, event->subject.name);
+    td_sched_wake(builder, woken, &wake);
+    return true;
+}
+
+static void switch_out(struct td_perf *perf, const struct td_perf_record *record, int16_t cpu, struct td_origin origin)
+{
+    struct td_builder *builder = perf->builder;
+    struct td_perf_switch *last = &td_perf_cpu(perf, cpu)->last_switch;
+
+    if (last->old_thread != origin.thread) {
+        bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+        bool reaped = td_perf_context_of(record).tid == TD_NONE ||
+                      td_builder_thread(builder, origin.thread)->life.known & TD_SAW_END;
+        *last = (struct td_perf_switch){origin.thread, TD_NONE, TD_NO_PRIORITY,
+                                        {reaped ? TD_THREAD_GONE : TD_THREAD_WAITING, 0, 0, TD_NO_PRIORITY}};
+        if (preempted)
+            last->leave = (struct td_leave){TD_THREAD_READY, perf->preempted_reason, 0, TD_NO_PRIORITY};
+    }
+    td_sched_out(builder, cpu, origin.thread, origin.time_ns, &last->leave);
+    if (last->new_thread != TD_NONE && !td_builder_thread(builder, last->new_thread)->recorded)
+        td_sched_in(builder, cpu, last->new_thread, origin.time_ns, origin.thread, last->new_priority);
+    td_perf_cpu(perf, cpu)->left_thread = origin.thread;
+    last->old_thread = TD_NONE;
+}
+
+bool td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_record *record)
+{
+    const struct td_perf_context context = td_perf_context_of(record);
+    bool out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    if (context.tid == TD_NONE && (!out || td_sched_running(perf->builder, context.cpu) == TD_NONE))
+        return true; /* the last moments of a thread that has lost its id */
+
+    const struct td_origin origin = {td_perf_thread(perf, &context), td_perf_time(perf, context.time_ns)};
+    int16_t cpu = cpu_for(perf, context.cpu, origin.thread);
+    struct td_perf_cpu *state = td_perf_cpu(perf, cpu);
+    state->last_ns = origin.time_ns;
+    if (out) {
+        switch_out(perf, record, cpu, origin);
+        return true;
+    }
+    bool announced = state->last_switch.new_thread == origin.thread;
+    bool follows = announced || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+    td_sched_in(perf->builder, cpu, origin.thread, origin.time_ns, follows ? state->left_thread : TD_NONE,
+                (int16_t)(announced ? state->last_switch.new_priority : TD_NO_PRIORITY));
+    state->last_switch.new_thread = state->left_thread = TD_NONE;
+    return true;
+}

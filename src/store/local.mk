@@ -1,0 +1,6 @@
+libtd_a_SOURCES += \
+	%D%/cache.c %D%/cache.h \
+	%D%/index.c %D%/index.h \
+	%D%/strings.c %D%/strings.h \
+	%D%/table.c %D%/table.h \
+	%D%/trie.c %D%/trie.h

@@ -1,0 +1,101 @@
+/* store/table.h: rows, stored by column in blocks of TD_BLOCK_ROWS.
+ *
+ * A row type is a struct. A field that lies `offset` bytes into the struct has its column
+ * `offset * TD_BLOCK_ROWS` bytes into each block. Each block knows the time that its rows cover, so scans can skip it. */
+#ifndef TD_STORE_TABLE_H
+#define TD_STORE_TABLE_H
+
+#include "base/spans.h"
+#include "store/index.h"
+
+enum { TD_BLOCK_ROWS = 4096 };
+
+/* The size gives the type: 8 is int64_t (or TD_NULL), 4 an id (or TD_NONE), 2 int16_t (or INT16_MIN), 1 uint8_t. */
+struct td_field {
+    uint8_t offset, size;
+};
+
+#define TD_FIELD(type, member) {offsetof(type, member), sizeof((type *)NULL)->member}
+
+struct td_layout {
+    size_t row_size;
+    const struct td_field *fields;
+    size_t field_count;
+    struct td_field start, end; /* of the time that a row covers */
+};
+
+struct td_block {
+    uint64_t offset, rows;
+    struct td_span time;
+};
+
+/* Holds the latest rows in memory, where changing them is cheap; older rows are changed in the file. */
+struct td_table_writer {
+    struct td_index_writer *index;
+    const struct td_layout *layout;
+    uint8_t *recent, *columns;
+    uint32_t count;
+    TD_VEC(struct td_block) blocks; /* those written */
+};
+
+void td_table_writer_init(struct td_table_writer *writer, struct td_index_writer *index, const struct td_layout *layout);
+void td_table_writer_fini(struct td_table_writer *writer);
+/* Adds row number `writer->count` and returns its struct, which the caller fills before the next call. */
+void *td_table_append(struct td_table_writer *writer) __attribute__((returns_nonnull));
+void td_table_update(struct td_table_writer *writer, uint32_t row, struct td_field field, int64_t value);
+/* Writes the remaining rows, and the list of blocks as `section`. */
+void td_table_finish(struct td_table_writer *writer, size_t section);
+
+/* A read-only view, safe from any thread. Every `row` below must be less than `count`. */
+struct td_table {
+    const uint8_t *file;
+    const struct td_layout *layout;
+    const struct td_block *blocks;
+    size_t block_count;
+    uint32_t count;
+    void *memory; /* of a copy */
+};
+
+/* False if the blocks do not fit the file. */
+bool td_table_open(struct td_table *table, const struct td_index *index, size_t section, const struct td_layout *layout);
+
+/* Makes a table in memory from `count` structs. It must be released with td_table_free_copy(), as may a zeroed one. */
+void td_table_copy_rows(struct td_table *table, const struct td_layout *layout, const void *rows, uint32_t count);
+void td_table_free_copy(struct td_table *table);
+
+/* The cell of `row`. Those of the later rows of its block follow it. */
+static inline const void *td_table_cell(const struct td_table *table, struct td_field field, uint32_t row)
+{
+    return table->file + table->blocks[row / TD_BLOCK_ROWS].offset + (size_t)field.offset * TD_BLOCK_ROWS +
+           (size_t)(row % TD_BLOCK_ROWS) * field.size;
+}
+
+static inline int64_t td_cell_value(const void *cells, size_t size, size_t i)
+{
+    if (size == 8)
+        return ((const int64_t *)cells)[i];
+    if (size == 4)
+        return ((const uint32_t *)cells)[i] == TD_NONE ? TD_NULL : ((const uint32_t *)cells)[i];
+    if (size == 2)
+        return ((const int16_t *)cells)[i] == INT16_MIN ? TD_NULL : ((const int16_t *)cells)[i];
+    return ((const uint8_t *)cells)[i];
+}
+
+static inline int64_t td_table_get(const struct td_table *table, struct td_field field, uint32_t row)
+{
+    return td_cell_value(td_table_cell(table, field, row), field.size, 0);
+}
+
+/* Fills the struct of `row`. */
+void td_table_load(const struct td_table *table, uint32_t row, void *into);
+
+/* Some rows of one table. */
+struct td_batch {
+    const uint32_t *rows;
+    size_t count;
+    bool adjacent; /* they follow one another within one block */
+};
+
+void td_table_read(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values);
+
+#endif

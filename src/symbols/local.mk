@@ -1,0 +1,5 @@
+libtd_a_SOURCES += \
+	%D%/elf.c %D%/elf.h \
+	%D%/kallsyms.c %D%/kallsyms.h \
+	%D%/names.c %D%/names.h \
+	%D%/symtab.c %D%/symtab.h

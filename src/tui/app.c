@@ -1,0 +1,183 @@
+#include "tui/app.h"
+
+#include "analysis/words.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const struct td_pane *const td_panes[TD_PANE_COUNT] = {&td_hangs_pane, &td_table_pane, &td_stacks_pane, &td_chain_pane};
+
+enum td_focus td_app_focus(const struct td_app *app)
+{
+    if (app->overlay.page.title)
+        return TD_FOCUS_PAGE;
+    if (app->overlay.editor.is_open)
+        return TD_FOCUS_EDITOR;
+    return app->view.on_timeline ? TD_FOCUS_TIMELINE : app->view.pane;
+}
+
+struct td_outline *td_app_outline(struct td_app *app)
+{
+    return &app->outlines[app->view.pane];
+}
+
+struct td_query td_app_query(const struct td_app *app, const struct td_schema *schema)
+{
+    const struct td_view *view = &app->view;
+    return (struct td_query){app->source, schema, view->selection.count ? &view->selection : NULL, &app->filter,
+                             .one_thread = view->only_thread != TD_NONE && schema->id != TD_PATH, .thread = view->only_thread,
+                             .without_idle = true, .one_event = true};
+}
+
+void td_app_add_hints(const struct td_app *app, const char *text, struct td_text *out)
+{
+    for (const char *open, *close; (open = strchr(text, '{')) != NULL && (close = strchr(open, '}')) != NULL; text = close + 1) {
+        char *name = td_format("%.*s", (int)(close - open - 1), open + 1);
+        const struct td_action *action = td_action_find(name);
+        uint32_t key = td_keymap_key(&app->keymap, action, 0);
+        td_text_append(out, text, (size_t)((action ? open : close + 1) - text));
+        if (key)
+            td_key_add_name(key, out);
+        else if (action)
+            td_text_printf(out, ":%s", name);
+        free(name);
+    }
+    td_text_add(out, text);
+}
+
+void td_app_say(struct td_app *app, const char *format, ...)
+{
+    char sentence[1024];
+    struct td_text clean = {0};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(sentence, sizeof sentence, format, args);
+    va_end(args);
+    td_text_add_clean(&clean, sentence);
+    td_text_truncate(&app->message, 0);
+    td_app_add_hints(app, td_text_get(&clean), &app->message);
+    app->message_role = TD_ROLE_NOTICE;
+    td_text_fini(&clean);
+}
+
+bool td_app_check(struct td_app *app, bool ok, const struct td_error *err)
+{
+    if (!ok) {
+        td_app_say(app, "%s", err->code == TD_ERR_CANCELLED ? "Cancelled." : err->message);
+        app->message_role = TD_ROLE_ERROR;
+    }
+    return ok;
+}
+
+bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, struct td_error *err)
+{
+    struct td_filter parsed = {0};
+    if (!td_filter_add_line(&parsed, line, error_at, err)) {
+        td_filter_fini(&parsed);
+        return false;
+    }
+    td_filter_fini(&app->filter);
+    app->filter = parsed;
+    if (line != app->view.filter)
+        snprintf(app->view.filter, sizeof app->view.filter, "%s", line);
+    app->stale |= TD_STALE_ALL & ~(unsigned)TD_STALE_WHY;
+    return true;
+}
+
+void td_app_select(struct td_app *app, struct td_span span)
+{
+    app->view.selection.count = 0;
+    td_spans_add(&app->view.selection, td_span_clip(span, td_trace_span(app->trace)));
+    app->view.is_stall = false;
+    app->stale = TD_STALE_ALL;
+}
+
+bool td_app_need_clues(struct td_app *app, struct td_error *err)
+{
+    return app->clues.of_frame || td_clues_init(&app->clues, app->source, err);
+}
+
+bool td_app_need_hangs(struct td_app *app, struct td_error *err)
+{
+    if (!app->has_hangs)
+        app->has_hangs = td_app_need_clues(app, err) && td_hangs_find(&app->all_hangs, &app->clues, TD_NONE, NULL, err);
+    return app->has_hangs;
+}
+
+bool td_app_need_why(struct td_app *app, struct td_error *err)
+{
+    const struct td_view *view = &app->view;
+    struct td_spans_item whole = {td_trace_span(app->trace), 0};
+    if (!(app->stale & TD_STALE_WHY))
+        return true;
+
+    td_why_fini(&app->why);
+    td_table_free_copy(&app->source->path);
+    td_text_truncate(&app->why_summary, 0);
+    if (view->subject != TD_NONE) {
+        if (!td_app_need_clues(app, err) ||
+            !td_why_explain(&app->why, &app->clues, view->subject, view->selection.count ? &view->selection : &(struct td_spans){&whole, 1, 1}, err))
+            return false;
+        td_words_summary(&app->why, view->is_stall, &app->why_summary);
+    }
+    app->stale &= ~(unsigned)TD_STALE_WHY;
+    return true;
+}
+
+bool td_app_need_path(struct td_app *app, struct td_error *err)
+{
+    if (app->view.subject == TD_NONE)
+        return td_fail(err, TD_ERR_USAGE, "A critical path is one thread's: explain a hang or a thread first.");
+    if (!td_app_need_why(app, err))
+        return false;
+    if (!app->source->path.count)
+        td_why_publish(&app->why);
+    return true;
+}
+
+void td_app_refresh(struct td_app *app)
+{
+    unsigned pane = 1U << app->view.pane;
+    struct td_error err;
+    if (app->stale & pane) {
+        app->failure.code = TD_OK;
+        td_outline_build(td_app_outline(app), &app->failure);
+        app->stale &= ~pane;
+        for (bool moved = app->view.opens_hot_path; moved && td_outline_descend(td_app_outline(app), &moved, &err);) {
+        }
+        app->view.opens_hot_path = false;
+    }
+    if (app->stale & TD_STALE_LANES && app->view.anchor_ns == TD_NULL) { /* lanes hold still while a selection is made */
+        td_app_check(app, td_lanes_refresh(app, &err), &err);
+        app->stale &= ~(unsigned)TD_STALE_LANES;
+    }
+}
+
+void td_app_fini(struct td_app *app)
+{
+    for (size_t i = 0; i < TD_PANE_COUNT; i++)
+        td_outline_clear(&app->outlines[i]);
+    for (size_t i = 0; i < app->history.count; i++)
+        td_view_fini(&app->history.items[i]);
+    for (size_t i = 0; i < TD_COUNT(app->overlay.prompt.histories); i++)
+        td_vec_free(&app->overlay.prompt.histories[i]);
+    td_view_fini(&app->view);
+    td_view_fini(&app->overlay.prompt.before);
+    td_vec_free(&app->overlay.picker.choices);
+    td_text_fini(&app->overlay.page.text);
+    td_vec_free(&app->history);
+    td_vec_free(&app->keymap);
+    td_vec_free(&app->lanes);
+    free(app->lane_states);
+    td_vec_free(&app->chain);
+    td_vec_free(&app->typed_ahead);
+    td_filter_fini(&app->filter);
+    td_regex_free(app->search);
+    td_tree_fini(&app->tree);
+    td_why_fini(&app->why);
+    td_hangs_fini(&app->all_hangs);
+    td_hangs_fini(&app->hangs);
+    td_clues_fini(&app->clues);
+    td_text_fini(&app->why_summary);
+    td_text_fini(&app->message);
+}

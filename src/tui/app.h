@@ -1,0 +1,160 @@
+/* tui/app.h: the state of the interface, and what its parts offer each other.
+ * Actions change the view and say what is stale; the loop then queries again, and draws. */
+#ifndef TD_TUI_APP_H
+#define TD_TUI_APP_H
+
+#include "analysis/hangs.h"
+#include "analysis/why.h"
+#include "query/tree.h"
+#include "tui/overlay.h"
+#include "tui/view.h"
+
+/* What the cursor is on. Parts that it does not have are TD_NONE, or empty. */
+struct td_subject {
+    uint32_t thread;
+    uint32_t wait; /* a row of `switches` */
+    struct td_span span;
+    bool is_stall;
+};
+
+struct td_pane {
+    const char *name;
+    struct td_outline_source lines;
+    /* Appends what the pane shows, for its tab. May be NULL. */
+    void (*add_title)(const struct td_app *app, struct td_text *text);
+    void (*draw)(struct td_app *app, struct td_box box);
+    /* These are called only with a line under the cursor. */
+    void (*subject)(struct td_app *app, struct td_line line, struct td_subject *subject);
+    void (*enter)(struct td_app *app, struct td_line line);
+    /* Marks the folded lines that lead to matches as open. May be NULL. */
+    void (*reveal)(struct td_app *app, struct td_regex *regex);
+    const char *hints; /* as for td_app_add_hints() */
+};
+
+extern const struct td_pane td_hangs_pane, td_table_pane, td_stacks_pane, td_chain_pane;
+extern const struct td_pane *const td_panes[TD_PANE_COUNT];
+
+enum td_stale { TD_STALE_LANES = 1 << TD_PANE_COUNT, TD_STALE_WHY = 2 << TD_PANE_COUNT, TD_STALE_ALL = (4 << TD_PANE_COUNT) - 1 };
+
+struct td_app {
+    struct td_source *source;
+    const struct td_trace *trace;
+    const char *trace_name;
+    bool ascii, done;
+    td_keymap keymap;
+    struct td_box screen;
+
+    struct td_view view;
+    TD_VEC(struct td_view) history;
+    struct td_filter filter; /* the view's, parsed */
+    struct td_regex *search;
+    unsigned stale; /* a bit for each pane, and those of td_stale */
+
+    struct td_outline outlines[TD_PANE_COUNT];
+    struct td_error failure; /* why the lower pane has no lines */
+    int pane_lines, lane_lines; /* as last drawn */
+    td_lanes lanes;
+    size_t first_lane;
+    struct td_states *lane_states; /* of the lanes and the time that the key stands for */
+    uint64_t lane_states_key;
+    struct td_tree tree;
+    struct td_clues clues;
+    struct td_hangs all_hangs, hangs;
+    bool has_hangs;
+    struct td_why why;
+    struct td_text why_summary;
+    td_chain_lines chain;
+
+    struct td_overlay overlay;
+    struct td_text message; /* shown until the next key */
+    enum td_role message_role;
+    size_t notices_told;
+    td_ids typed_ahead;
+};
+
+/* app.c */
+enum td_focus td_app_focus(const struct td_app *app);
+struct td_outline *td_app_outline(struct td_app *app);
+/* The view's query on a table. */
+struct td_query td_app_query(const struct td_app *app, const struct td_schema *schema);
+void td_app_say(struct td_app *app, const char *format, ...) TD_PRINTF(2);
+/* Shows a failure, and returns `ok`. */
+bool td_app_check(struct td_app *app, bool ok, const struct td_error *err);
+/* Appends `text` with each {action} replaced by that action's first key. */
+void td_app_add_hints(const struct td_app *app, const char *text, struct td_text *out);
+bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, struct td_error *err);
+/* An empty span selects everything. */
+void td_app_select(struct td_app *app, struct td_span span);
+bool td_app_need_clues(struct td_app *app, struct td_error *err);
+bool td_app_need_hangs(struct td_app *app, struct td_error *err);
+/* Explains the view's subject over its selection. */
+bool td_app_need_why(struct td_app *app, struct td_error *err);
+/* Makes that explanation the table `path`. Fails if there is no subject. */
+bool td_app_need_path(struct td_app *app, struct td_error *err);
+/* Queries again whatever is stale and on the screen. */
+void td_app_refresh(struct td_app *app);
+void td_app_fini(struct td_app *app);
+
+/* navigate.c: moves that Backspace undoes. */
+void td_remember_view(struct td_app *app);
+struct td_subject td_subject_here(struct td_app *app);
+void td_subject_of_row(const struct td_app *app, const struct td_schema *schema, uint32_t row, struct td_subject *subject);
+/* The subject of the rows of `query`: the longest wait among them, or else the first row. */
+void td_subject_of_query(struct td_app *app, const struct td_query *query, struct td_subject *subject);
+void td_explain(struct td_app *app, const struct td_subject *subject);
+void td_show_selection(struct td_app *app);
+void td_go_why(struct td_app *app, int unused);
+void td_go_readier(struct td_app *app, int unused);
+void td_go_back(struct td_app *app, int or_quit);
+void td_go_pane(struct td_app *app, int pane);
+void td_go_only_thread(struct td_app *app, int unused);
+void td_select_row(struct td_app *app, int unused);
+void td_clear_one(struct td_app *app, int unused);
+
+/* draw.c: pieces that the panes share. */
+const char *td_glyph(const struct td_app *app, const char *unicode, const char *ascii);
+/* Puts `text` in `width` cells, at the right if that is negative, shortening it to fit. Empties `text`. */
+void td_put_cell(const struct td_app *app, struct td_pen *pen, enum td_role role, struct td_text *text, int width);
+/* Wraps `text` at spaces. Returns the rows that it takes, also those that do not fit the box. */
+int td_put_paragraph(struct td_box box, enum td_role role, const char *text);
+/* Says in a pane why it is empty. `lack` is what the trace did not record, or NULL. */
+void td_put_emptiness(const struct td_app *app, struct td_box box, const char *lack);
+void td_put_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, size_t count);
+/* Starts a line of the lower pane with its cursor mark. */
+struct td_pen td_start_line(struct td_app *app, struct td_box box, int row, struct td_line line);
+/* The indent that the shallowest of `lines` does without, so that deep trees stay in view. */
+size_t td_skipped_depth(const struct td_line *lines, size_t count, int width);
+/* Puts a line's indent, its fold mark and its label. */
+void td_put_tree_label(struct td_app *app, struct td_pen *pen, struct td_line line, size_t skipped, enum td_role role,
+                       struct td_text *label);
+struct td_box td_box_below(struct td_box box, int rows);
+
+/* frame.c */
+void td_draw_screen(struct td_app *app);
+void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total);
+
+/* timeline.c and lanes.c */
+enum td_zoom { TD_ZOOM_IN, TD_ZOOM_OUT, TD_ZOOM_ALL, TD_ZOOM_SELECTION };
+bool td_lanes_refresh(struct td_app *app, struct td_error *err);
+size_t td_lanes_cursor(const struct td_app *app);
+struct td_bins td_lanes_bins(const struct td_app *app);
+void td_lanes_draw(struct td_app *app, struct td_box box);
+void td_timeline_move(struct td_app *app, enum td_motion motion);
+void td_timeline_zoom(struct td_app *app, int zoom);
+void td_timeline_pan(struct td_app *app, int direction);
+void td_timeline_step(struct td_app *app, int direction);
+void td_timeline_select(struct td_app *app, int unused);
+void td_timeline_enter(struct td_app *app);
+void td_timeline_choose(struct td_app *app);
+void td_timeline_subject(const struct td_app *app, struct td_subject *subject);
+bool td_timeline_find(struct td_app *app, bool forwards, bool skip);
+void td_timeline_add_readout(const struct td_app *app, struct td_text *text);
+
+/* table.c and stacks.c */
+void td_table_choose(struct td_app *app);
+void td_table_sort(struct td_app *app, int unused);
+void td_table_scroll(struct td_app *app, int direction);
+void td_stacks_choose(struct td_app *app);
+void td_stacks_invert(struct td_app *app, int unused);
+
+#endif

@@ -1,0 +1,25 @@
+/* tui/config.h: reads keymaps and themes, from the copies built into the program or from the user's files. */
+#ifndef TD_TUI_CONFIG_H
+#define TD_TUI_CONFIG_H
+
+#include "base/text.h"
+
+/* The files of keymaps/ and themes/, ended by one with no path. The build generates this array. */
+struct td_builtin {
+    const char *path, *text;
+};
+
+extern const struct td_builtin td_builtins[];
+
+/* Gets each `name = value` of a file. */
+typedef bool td_setting_reader(void *context, const char *name, const char *value, struct td_error *err);
+
+/* The text of a file such as "themes/dark.ini", or NULL. */
+const char *td_config_builtin(const char *path);
+bool td_config_read_text(const char *text, td_setting_reader *read, void *context, struct td_error *err);
+/* A mistake is reported with the file and the line. */
+bool td_config_read_file(const char *path, td_setting_reader *read, void *context, struct td_error *err);
+/* Reads $XDG_CONFIG_HOME/tracedig/NAME, if it exists. */
+bool td_config_read_user(const char *name, td_setting_reader *read, void *context, struct td_error *err);
+
+#endif

@@ -1,0 +1,91 @@
+/* tui/draw.c: pieces of drawing that the panes share. */
+#include "query/lacks.h"
+#include "tui/app.h"
+
+const char *td_glyph(const struct td_app *app, const char *unicode, const char *ascii)
+{
+    return app->ascii ? ascii : unicode;
+}
+
+struct td_box td_box_below(struct td_box box, int rows)
+{
+    rows = TD_CLAMP(rows, 0, box.height);
+    return (struct td_box){box.x, box.y + rows, box.width, box.height - rows};
+}
+
+void td_put_cell(const struct td_app *app, struct td_pen *pen, enum td_role role, struct td_text *text, int width)
+{
+    int end_x = TD_MIN(pen->x + abs(width), pen->end_x);
+    td_text_elide(text, (size_t)TD_MAX(end_x - pen->x, 0), app->ascii);
+    if (width < 0)
+        td_pen_pad(pen, role, end_x - (int)td_string_width(td_text_get(text)));
+    td_pen_put(pen, role, td_text_get(text));
+    td_pen_pad(pen, role, end_x);
+    td_text_truncate(text, 0);
+}
+
+int td_put_paragraph(struct td_box box, enum td_role role, const char *text)
+{
+    int rows = 0;
+    for (; *text && *text != '\n'; rows++) {
+        size_t length = td_line_length(text, (size_t)TD_MAX(box.width, 1), true);
+        struct td_pen pen = td_pen_at(box, rows);
+        char *row = td_format("%.*s", (int)length, text);
+        td_pen_put(&pen, role, row);
+        free(row);
+        text += length + strspn(text + length, " ");
+    }
+    return rows;
+}
+
+void td_put_emptiness(const struct td_app *app, struct td_box box, const char *lack)
+{
+    const struct td_view *view = &app->view;
+    struct td_text text = {0};
+    if (lack)
+        td_text_printf(&text, "This trace has no %s. Record with: %s", lack, td_lack_remedy(app->trace));
+    else if (view->only_thread != TD_NONE || *view->filter || view->selection.count)
+        td_app_add_hints(app, view->only_thread != TD_NONE ? "Nothing here for this thread in this time. {clear} shows all threads."
+                              : *view->filter              ? "Nothing here passes the filter. {filter} edits it; {clear} drops it."
+                                                           : "Nothing here in the selection. {clear} drops it.", &text);
+    else
+        td_text_add(&text, "Nothing here.");
+    td_put_paragraph(td_box_below((struct td_box){box.x + 2, box.y, box.width - 4, box.height}, 1), TD_ROLE_NOTICE, text.bytes);
+    td_text_fini(&text);
+}
+
+void td_put_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, size_t count)
+{
+    static const enum td_role roles[] = {TD_ROLE_TEXT, TD_ROLE_RUNNING, TD_ROLE_READY, TD_ROLE_WAITING, TD_ROLE_LOST};
+    for (size_t i = 0; i < count; i++)
+        td_pen_put(pen, roles[cells[i].look], td_cell_glyph(cells[i], app->ascii));
+}
+
+struct td_pen td_start_line(struct td_app *app, struct td_box box, int row, struct td_line line)
+{
+    struct td_pen pen = td_pen_at(box, row);
+    bool is_cursor = td_line_same(line, td_app_outline(app)->cursor);
+    if (is_cursor)
+        pen.over = td_app_focus(app) == app->view.pane ? TD_ROLE_CURSOR : TD_ROLE_CURSOR_IDLE;
+    td_pen_put(&pen, TD_ROLE_TEXT, is_cursor ? ">" : " ");
+    return pen;
+}
+
+size_t td_skipped_depth(const struct td_line *lines, size_t count, int width)
+{
+    size_t deepest = 0, room = (size_t)TD_MAX(width / 3, 4);
+    for (size_t i = 0; i < count; i++)
+        deepest = TD_MAX(deepest, lines[i].branch->depth);
+    return deepest - TD_MIN(deepest, room);
+}
+
+void td_put_tree_label(struct td_app *app, struct td_pen *pen, struct td_line line, size_t skipped, enum td_role role,
+                       struct td_text *label)
+{
+    const char *mark = td_line_is_open(line) ? "- " : td_panes[app->view.pane]->lines.can_open(app, line) ? "+ " : "  ";
+    if (line.branch->depth < skipped)
+        mark = td_glyph(app, "« ", "< ");
+    td_pen_pad(pen, TD_ROLE_TEXT, pen->x + (int)(line.branch->depth - TD_MIN(line.branch->depth, skipped)));
+    td_pen_put(pen, TD_ROLE_FAINT, mark);
+    td_put_cell(app, pen, role, label, pen->end_x - pen->x);
+}

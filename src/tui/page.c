@@ -1,0 +1,183 @@
+/* tui/page.c: pages of text over the whole screen: the help, the trace's facts, and the details of a row. */
+#include "analysis/info.h"
+#include "analysis/words.h"
+#include "tui/app.h"
+
+static struct td_text *open_page(struct td_app *app, const char *title)
+{
+    struct td_page *page = &app->overlay.page;
+    page->title = title;
+    page->first_row = 0;
+    td_text_truncate(&page->text, 0);
+    return &page->text;
+}
+
+void td_page_close(struct td_app *app, int unused)
+{
+    (void)unused;
+    app->overlay.page.title = NULL;
+}
+
+static void add_keys(const struct td_app *app, enum td_focus focus, struct td_text *text)
+{
+    struct td_text keys = {0};
+    td_text_add(text, "Keys here\n");
+    for (size_t i = 0; i < td_action_count; i++) {
+        uint32_t key;
+        td_text_truncate(&keys, 0);
+        for (size_t k = 0; (key = td_keymap_key(&app->keymap, &td_actions[i], k)) != TD_KEY_NONE; k++) {
+            td_key_add_name(key, &keys);
+            td_text_add(&keys, " ");
+        }
+        if (td_action_works(&td_actions[i], focus))
+            td_text_printf(text, "  %-14s %s\n", td_text_get(&keys), td_actions[i].help);
+    }
+    td_text_fini(&keys);
+}
+
+void td_page_help(struct td_app *app, int unused)
+{
+    enum td_focus focus = td_app_focus(app);
+    const struct td_schema *schema = focus == TD_FOCUS_STACKS ? &td_schemas[app->view.tree->table] : app->view.table;
+    struct td_text *text = open_page(app, "Help");
+    (void)unused;
+
+    add_keys(app, focus, text);
+    td_text_printf(text, "\nSigns\n  %s%s%s running, by how much   %s ready, with no CPU   %s waiting   ? lost events\n",
+                   td_glyph(app, "▁", "_"), td_glyph(app, "▄", "="), td_glyph(app, "█", "#"), td_glyph(app, "▒", "~"), td_glyph(app, "·", "."));
+    td_text_add(text, "  [ ] the selection   *12 ms only the selected part   name? an inferred readier\n"
+                      "  (clause) a part of the filter for which this table has no column\n");
+    td_text_printf(text, "\nColumns of %s, for filters and totals\n", schema->name);
+    for (size_t i = 0; i < schema->column_count; i++)
+        td_text_printf(text, "  %-16s %s\n", schema->columns[i].name, schema->columns[i].help);
+}
+
+static void add_stack(const struct td_app *app, uint32_t stack, struct td_text *text)
+{
+    for (uint32_t node = stack; node; node = app->source->names.stacks.nodes.items[node].parent) {
+        td_text_add(text, "    ");
+        td_text_add_clean(text, td_value_string(app->source, TD_UNIT_STACK, node));
+        td_text_add(text, "\n");
+    }
+}
+
+/* Stacks come after the other columns. */
+static void add_record(const struct td_app *app, const struct td_result *result, struct td_text *text)
+{
+    for (int stacks = 0; stacks < 2; stacks++) {
+        for (size_t i = 0; i < result->columns.count; i++) {
+            const struct td_result_column *column = &result->columns.items[i];
+            int64_t value = td_result_get(result, i, 0);
+            if (value == TD_NULL || (column->unit == TD_UNIT_STACK) != stacks)
+                continue;
+            td_text_printf(text, stacks ? "\n%s\n" : "  %-16s ", column->name);
+            if (stacks) {
+                add_stack(app, (uint32_t)value, text);
+            } else {
+                td_value_add_text(app->source, column->unit, value, text);
+                td_text_add(text, "\n");
+            }
+        }
+    }
+}
+
+void td_page_info(struct td_app *app, int unused)
+{
+    struct td_text *text = open_page(app, "Trace");
+    struct td_result info;
+    (void)unused;
+    td_info(app->source, &info);
+    add_record(app, &info, text);
+    td_text_add(text, td_notice_count(app->source) ? "\nNotices\n" : "");
+    for (size_t i = 0; i < td_notice_count(app->source); i++) {
+        td_text_add(text, "  ");
+        td_text_add_clean(text, td_notice(app->source, i));
+        td_text_add(text, "\n");
+    }
+    td_result_fini(&info);
+}
+
+static void show_row(struct td_app *app, const struct td_schema *schema, uint32_t row)
+{
+    const struct td_query query = td_app_query(app, schema);
+    struct td_result result = {.source = app->source, .of_table = true};
+    struct td_error err;
+    bool ok = true;
+
+    td_vec_push(&result.rows, row);
+    for (size_t i = 0; ok && i < schema->column_count; i++) {
+        struct td_result_column *column = td_result_add_column(&result, schema->columns[i].name, TD_UNIT_ID);
+        ok = td_reader_init(&column->reader, &query, (struct td_key){.column = &schema->columns[i]}, &err);
+        column->unit = column->reader.unit;
+    }
+    if (td_app_check(app, ok, &err))
+        add_record(app, &result, open_page(app, schema->help));
+    td_result_fini(&result);
+}
+
+static void show_causes(struct td_app *app)
+{
+    enum { WITH_STACKS = 3 };
+    const struct td_why *why = &app->why;
+    struct td_text *text = open_page(app, "All causes");
+    td_text_printf(text, "  %s\n\n", app->why_summary.bytes);
+    for (size_t i = 0; i < why->causes.count; i++) {
+        td_text_add(text, "  ");
+        td_text_add_duration(text, why->causes.items[i].time_ns);
+        td_text_add(text, "  ");
+        td_trace_add_thread_label(app->trace, why->causes.items[i].thread, text);
+        td_text_add(text, " was ");
+        td_words_cause(why, &why->causes.items[i], text);
+        td_text_add(text, "\n");
+        add_stack(app, i < WITH_STACKS ? why->causes.items[i].where.stack : 0, text);
+    }
+}
+
+void td_page_details(struct td_app *app, int unused)
+{
+    const struct td_line line = td_app_outline(app)->cursor;
+    const struct td_subject subject = td_subject_here(app);
+    (void)unused;
+    if (line.branch && line.branch->result.of_table)
+        show_row(app, app->view.table, line.branch->result.rows.items[line.position]);
+    else if (line.branch && app->view.pane == TD_FOCUS_CHAIN && (!line.position || subject.wait == TD_NONE))
+        show_causes(app);
+    else if (subject.wait != TD_NONE)
+        show_row(app, &td_schemas[TD_SWITCHES], subject.wait);
+    else if (subject.thread != TD_NONE)
+        show_row(app, &td_schemas[TD_THREADS], subject.thread);
+    else
+        td_app_say(app, "There is no row under the cursor.");
+}
+
+/* Draws the text with its first `skipped` rows above the box, and returns how many rows it has. */
+static ptrdiff_t draw_text(const char *text, struct td_box box, ptrdiff_t skipped)
+{
+    ptrdiff_t row = 0;
+    for (; *text; text += strcspn(text, "\n") + 1) {
+        int indent = (int)strspn(text, " ");
+        struct td_box rest = td_box_below((struct td_box){box.x + indent, box.y, box.width - indent, box.height}, (int)TD_MIN(row - skipped, box.height));
+        rest.height = row < skipped ? 0 : rest.height;
+        int taken = td_put_paragraph(rest, indent ? TD_ROLE_TEXT : TD_ROLE_TITLE, text + indent);
+        row += TD_MAX(taken, 1);
+    }
+    return row;
+}
+
+void td_page_draw(struct td_app *app, struct td_box box)
+{
+    struct td_page *page = &app->overlay.page;
+    const struct td_box body = td_box_below((struct td_box){1, box.y, box.width - 1, box.height}, 1);
+    ptrdiff_t rows = draw_text(td_text_get(&page->text), (struct td_box){.width = body.width}, 0);
+    struct td_pen pen = td_pen_at(box, 0);
+    struct td_text more = {0};
+
+    page->first_row = TD_CLAMP(page->first_row, 0, rows - body.height);
+    td_pen_put(&pen, TD_ROLE_HEADING, " ");
+    td_pen_put(&pen, TD_ROLE_HEADING, page->title);
+    if (page->first_row + body.height < rows)
+        td_app_add_hints(app, "{down} or {page-down} for more ", &more);
+    td_put_cell(app, &pen, TD_ROLE_HEADING, &more, pen.x - pen.end_x);
+    draw_text(td_text_get(&page->text), body, page->first_row);
+    td_text_fini(&more);
+}

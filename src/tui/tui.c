@@ -1,0 +1,161 @@
+/* tui/tui.c: the loop that reads keys, queries and draws. While work runs, its progress reports keep reading keys. */
+#include "tui/tui.h"
+
+#include "analysis/info.h"
+#include "query/range.h"
+#include "read/load.h"
+#include "tui/app.h"
+
+enum { PATIENCE_NS = 80 * TD_MS, REPORT_PERIOD_NS = 30 * TD_MS };
+
+struct loop {
+    struct td_app app;
+    struct td_progress progress;
+    int64_t report_due_ns;
+    bool is_loading, cancelled;
+};
+
+void td_tui_abandon(void)
+{
+    td_term_abandon();
+}
+
+static void start_work(struct loop *loop)
+{
+    loop->report_due_ns = td_monotonic_ns() + PATIENCE_NS;
+    loop->cancelled = false;
+}
+
+/* Other keys wait their turn, except that typing on in a prompt makes the work pointless. */
+static bool report_progress(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    struct loop *loop = context;
+    struct td_app *app = &loop->app;
+    int64_t now_ns = td_monotonic_ns();
+    if (loop->cancelled || now_ns < loop->report_due_ns)
+        return !loop->cancelled;
+
+    loop->report_due_ns = now_ns + REPORT_PERIOD_NS;
+    for (uint32_t key; !loop->cancelled && (key = td_term_key(false)) != TD_KEY_NONE;) {
+        const struct td_action *action = app->overlay.prompt.kind ? NULL : td_keymap_find(&app->keymap, key, TD_FOCUS_HANGS);
+        bool quits = key == TD_KEY_HANG_UP || action == td_action_find("quit") || (loop->is_loading && action == td_action_find("leave"));
+        app->done |= quits;
+        loop->cancelled = quits || key == TD_KEY_ESCAPE || key == TD_KEY_INTERRUPT;
+        if (!loop->cancelled || app->overlay.prompt.kind)
+            td_vec_push(&app->typed_ahead, key);
+        loop->cancelled |= app->overlay.prompt.kind == TD_PROMPT_FILTER;
+    }
+    if (loop->is_loading) {
+        struct td_pen pen = td_pen_at(app->screen = td_term_begin(), 0);
+        struct td_text name = {0};
+        td_text_add(&name, " Opening ");
+        td_text_add_clean(&name, app->trace_name);
+        td_pen_put(&pen, TD_ROLE_TITLE, name.bytes);
+        td_text_fini(&name);
+    }
+    td_draw_progress(app, stage, done, total);
+    return !loop->cancelled;
+}
+
+static uint32_t next_key(struct td_app *app, bool wait)
+{
+    td_ids *typed = &app->typed_ahead;
+    if (!typed->count)
+        return td_term_key(wait);
+    uint32_t key = typed->items[0];
+    memmove(typed->items, typed->items + 1, --typed->count * sizeof key);
+    return key;
+}
+
+static void handle_key(struct td_app *app, uint32_t key)
+{
+    if (key == TD_KEY_RESIZE)
+        return;
+    td_text_truncate(&app->message, 0);
+    if (key == TD_KEY_HANG_UP) {
+        app->done = true;
+    } else if (app->overlay.picker.pick) {
+        td_picker_key(app, key);
+    } else if (app->overlay.prompt.kind) {
+        td_prompt_key(app, key);
+    } else {
+        const struct td_action *action = td_keymap_find(&app->keymap, key, td_app_focus(app));
+        app->done = key == TD_KEY_INTERRUPT;
+        if (action)
+            action->run(app, action->argument);
+    }
+}
+
+static void tell_new_notices(struct td_app *app)
+{
+    size_t count = td_notice_count(app->source);
+    if (app->notices_told < count && !app->message.length) {
+        td_app_say(app, count - app->notices_told > 1 ? "%s {info} shows more." : "%s", td_notice(app->source, app->notices_told));
+        app->notices_told = count;
+    }
+}
+
+/* Keys that are already there are handled before anything is drawn, and in a prompt before anything is queried. */
+static void run_loop(struct loop *loop)
+{
+    struct td_app *app = &loop->app;
+    while (!app->done) {
+        uint32_t key = next_key(app, false);
+        start_work(loop);
+        if (!key || !app->overlay.prompt.kind) {
+            unsigned stale = app->stale;
+            td_app_refresh(app);
+            app->stale |= loop->cancelled && app->typed_ahead.count ? stale : 0;
+        }
+        if (!key && !app->typed_ahead.count && !app->done) {
+            tell_new_notices(app);
+            td_draw_screen(app);
+        }
+        key = key || app->done ? key : next_key(app, true);
+        start_work(loop);
+        if (key)
+            handle_key(app, key);
+    }
+}
+
+static bool start_view(struct td_app *app, const struct td_tui_options *options, struct td_error *err)
+{
+    struct td_span span = {0};
+    size_t error_at;
+    td_view_init(&app->view, app->trace);
+    for (size_t i = 0; i < TD_PANE_COUNT; i++)
+        app->outlines[i] = (struct td_outline){app, &td_panes[i]->lines, .state = &app->view.outlines[i]};
+    if (options->range && !td_range_parse(&app->trace->facts, options->range, &span, err))
+        return td_context(err, "--range %s", options->range);
+    td_app_select(app, span);
+    if (options->range)
+        td_timeline_zoom(app, TD_ZOOM_SELECTION);
+    return td_app_set_filter(app, options->filter, &error_at, err);
+}
+
+bool td_tui_run(struct td_source *source, const struct td_tui_options *options, struct td_error *err)
+{
+    struct loop *loop = td_alloc(1, sizeof *loop);
+    struct td_app *app = &loop->app;
+    struct td_theme colour, mono;
+
+    *app = (struct td_app){source, &source->trace, td_file_name(options->trace), .ascii = options->ascii};
+    loop->progress = (struct td_progress){report_progress, loop};
+    bool ok = td_keymap_load(&app->keymap, options->keymap, err) && td_theme_load(&colour, options->theme, err) &&
+              td_theme_load(&mono, "mono", err) && td_term_open(options->no_color ? NULL : &colour, &mono, err);
+    if (ok) {
+        source->progress = &loop->progress;
+        app->screen = td_term_begin();
+        loop->is_loading = true;
+        start_work(loop);
+        ok = td_load(&source->trace, options->trace, options->cache_folder, source->progress, err) && start_view(app, options, err);
+        loop->is_loading = false;
+        if (ok)
+            run_loop(loop);
+        td_term_close();
+        source->progress = NULL;
+    }
+    td_app_fini(app);
+    free(loop);
+    return ok;
+}

@@ -1,0 +1,56 @@
+/* tui/view.h: all that the user has chosen to look at, as plain data. Going back restores a copy of it. */
+#ifndef TD_TUI_VIEW_H
+#define TD_TUI_VIEW_H
+
+#include "query/preset.h"
+#include "query/timeline.h"
+#include "tui/outline.h"
+
+enum { TD_LINE_SIZE = 512 };
+
+struct td_view {
+    enum td_focus pane;
+    bool on_timeline;
+
+    struct td_spans selection; /* empty for all time */
+    char filter[TD_LINE_SIZE];
+    uint32_t only_thread; /* to which the table and the stacks are limited, or TD_NONE */
+
+    struct td_span visible;
+    int64_t cursor_ns;
+    int64_t anchor_ns; /* where the selection that is being made began, or TD_NULL */
+    enum td_lane_kind lane_kind;
+    struct td_lane lane; /* under the cursor */
+
+    const struct td_schema *table;
+    const char *table_title;
+    struct td_pivot pivot;
+    bool with_idle;
+    size_t hidden_columns; /* scrolled off to the left */
+
+    const struct td_tree_preset *tree;
+    bool inverted;
+    bool opens_hot_path; /* as soon as the lower pane has its lines */
+
+    uint32_t subject; /* the thread that the chain explains, or TD_NONE */
+    bool is_stall;    /* the selection is a hang of that thread */
+    td_ids trail;     /* the threads that led to it */
+
+    struct td_outline_state outlines[TD_PANE_COUNT];
+};
+
+void td_view_init(struct td_view *view, const struct td_trace *trace);
+struct td_view td_view_copy(const struct td_view *view);
+void td_view_fini(struct td_view *view);
+
+void td_view_use_preset(struct td_view *view, const struct td_preset *preset);
+/* Shows a table's rows, ungrouped. */
+void td_view_use_table(struct td_view *view, const struct td_schema *schema);
+/* Folds a pane's lines and puts its cursor at the top. */
+void td_view_reset_outline(struct td_view *view, enum td_focus pane);
+/* From the selection's start to its end, or the whole trace. */
+struct td_span td_view_span(const struct td_view *view, const struct td_trace *trace);
+/* Shows `length_ns` of the trace, with `time_ns` at `percent` of the width if the trace's ends allow. */
+void td_view_show(struct td_view *view, const struct td_trace *trace, int64_t length_ns, int64_t time_ns, int64_t percent);
+
+#endif
