@@ -29,4 +29,7 @@ CLEANFILES = builtins.c
 builtins.c: $(SETTINGS) scripts/embed
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed $(SETTINGS)) >$@.new && mv $@.new $@
 
-EXTRA_DIST = autogen.sh scripts
+dist_man_MANS = man/tracedig.1 man/tracedig-config.5
+EXTRA_DIST = autogen.sh bench docs scripts
+
+include tests/local.mk

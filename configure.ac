@@ -35,8 +35,6 @@ TD_NEED([TRACEEVENT], [libtraceevent], [libtraceevent-dev])
 TD_NEED([XXHASH], [libxxhash], [libxxhash-dev])
 TD_NEED_LIB([iberty], [cplus_demangle], [libiberty-dev])
 TD_NEED_LIB([unistring], [u8_strmbtouc], [libunistring-dev])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 dnl As system headers, so that the warnings below apply to this project's code alone.
 DEPENDENCY_CFLAGS=$(echo " $ARCHIVE_CFLAGS $ELF_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS $NCURSES_CFLAGS" \

@@ -12,14 +12,17 @@ struct rule {
 
 static const struct rule kernel_functions[] = {
     {TD_CLUE_SLEEP, "do_nanosleep hrtimer_nanosleep msleep* usleep_range*"},
-    {TD_CLUE_TIMER, "hrtimer_wakeup process_timeout timerfd_tmrproc posix_timer_fn it_real_fn __hrtimer_run_queues call_timer_fn"},
-    {TD_CLUE_DISK, "io_schedule* jbd2_log_wait_commit jbd2_complete_transaction wait_transaction_locked balance_dirty_pages* "
-                   "folio_wait_bit* wait_on_page_bit* __wait_on_buffer submit_bio_wait wait_for_completion_io* vfs_fsync* "
-                   "do_fsync ext4_sync_file xfs_log_force* btrfs_sync_file wb_wait_for_completion blk_update_request "
-                   "bio_endio blk_mq_end_request* blk_done_softirq blk_complete_reqs"},
+    {TD_CLUE_TIMER,
+     "hrtimer_wakeup process_timeout timerfd_tmrproc posix_timer_fn it_real_fn __hrtimer_run_queues call_timer_fn"},
+    {TD_CLUE_DISK,
+     "io_schedule* jbd2_log_wait_commit jbd2_complete_transaction wait_transaction_locked balance_dirty_pages* "
+     "folio_wait_bit* wait_on_page_bit* __wait_on_buffer submit_bio_wait wait_for_completion_io* vfs_fsync* "
+     "do_fsync ext4_sync_file xfs_log_force* btrfs_sync_file wb_wait_for_completion blk_update_request "
+     "bio_endio blk_mq_end_request* blk_done_softirq blk_complete_reqs"},
     {TD_CLUE_FAULT, "handle_mm_fault filemap_fault do_swap_page"},
-    {TD_CLUE_NETWORK, "tcp_* udp_* udpv6_* inet_csk_accept inet_stream_connect inet_recvmsg inet6_recvmsg net_rx_action "
-                      "rpc_wait_bit_killable rpc_execute"},
+    {TD_CLUE_NETWORK,
+     "tcp_* udp_* udpv6_* inet_csk_accept inet_stream_connect inet_recvmsg inet6_recvmsg net_rx_action "
+     "rpc_wait_bit_killable rpc_execute"},
     {TD_CLUE_LOCK, "__mutex_lock* rwsem_down_* rt_mutex_* percpu_rwsem_wait locks_lock_inode_wait flock_lock_inode* "
                    "fcntl_setlk do_lock_file_wait __do_sys_flock __x64_sys_flock __arm64_sys_flock futex_lock_pi"},
     {TD_CLUE_FUTEX, "futex_wait* __futex_wait do_semtimedop __do_semtimedop"},
@@ -29,9 +32,11 @@ static const struct rule kernel_functions[] = {
     {TD_CLUE_EXIT, "do_wait do_notify_parent mm_release exit_mm_release"},
     {TD_CLUE_KILL, "zap_other_threads zap_process do_group_exit"},
     {TD_CLUE_SPIN, "do_sched_yield __do_sys_sched_yield native_queued_spin_lock_slowpath queued_spin_lock_slowpath"},
-    {TD_CLUE_INTERRUPT, "asm_sysvec_* asm_common_interrupt apic_timer_interrupt ret_from_intr el0_interrupt el1_interrupt el1_irq el0_irq*"},
-    {TD_CLUE_PLUMBING, "__schedule schedule* io_schedule* preempt_schedule* __cond_resched try_to_wake_up wake_up_* __wake_up* "
-                       "default_wake_function autoremove_wake_function _raw_spin_* perf_trace_* __traceiter_* ttwu_*"},
+    {TD_CLUE_INTERRUPT, "asm_sysvec_* asm_common_interrupt apic_timer_interrupt ret_from_intr el0_interrupt "
+                        "el1_interrupt el1_irq el0_irq*"},
+    {TD_CLUE_PLUMBING,
+     "__schedule schedule* io_schedule* preempt_schedule* __cond_resched try_to_wake_up wake_up_* __wake_up* "
+     "default_wake_function autoremove_wake_function _raw_spin_* perf_trace_* __traceiter_* ttwu_*"},
 };
 
 static const struct rule user_functions[] = {
@@ -42,8 +47,9 @@ static const struct rule user_functions[] = {
 };
 
 static const struct rule modules[] = {
-    {TD_CLUE_PLUMBING, "libc.so* libc-* libpthread* ld-* libstdc++* libgcc_s* [vdso] ntdll.dll kernel32.dll KernelBase.dll "
-                       "wow64* win32u.dll msvcrt.dll ucrtbase.dll"},
+    {TD_CLUE_PLUMBING,
+     "libc.so* libc-* libpthread* ld-* libstdc++* libgcc_s* [vdso] ntdll.dll kernel32.dll KernelBase.dll "
+     "wow64* win32u.dll msvcrt.dll ucrtbase.dll"},
     {TD_CLUE_NT | TD_CLUE_PLUMBING, "ntoskrnl.exe ntkrnl* ntkrpamp.exe hal.dll halmacpi.dll"},
     {TD_CLUE_DISK, "storport.sys ataport.sys stornvme.sys storahci.sys classpnp.sys disk.sys iaStor* partmgr.sys"},
     {TD_CLUE_NETWORK, "mup.sys mrxsmb* rdbss.sys mrxdav.sys afd.sys tcpip.sys ndis.sys netio.sys"},
@@ -69,7 +75,8 @@ static bool is_listed(const char *words, const char *name)
     for (size_t length; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
         bool is_prefix = words[length - 1] == '*';
-        if ((*words | ' ') == (*name | ' ') && strncasecmp(words, name, length - is_prefix) == 0 && (is_prefix || !name[length]))
+        if ((*words | ' ') == (*name | ' ') && strncasecmp(words, name, length - is_prefix) == 0 &&
+            (is_prefix || !name[length]))
             return true;
     }
     return false;
@@ -90,8 +97,8 @@ static uint32_t clues_of_frame(const struct td_names *names, const struct td_nam
     if (!of_module[frame->module]) {
         size_t length = strlen(module);
         bool is_driver = frame->in_kernel && length > 4 && strcasecmp(module + length - 4, ".sys") == 0;
-        of_module[frame->module] = ASKED | apply(modules, TD_COUNT(modules), module) | (is_driver ? TD_CLUE_DRIVER : 0) |
-                                   (frame->module ? 0 : TD_CLUE_PLUMBING);
+        of_module[frame->module] = ASKED | apply(modules, TD_COUNT(modules), module) |
+                                   (is_driver ? TD_CLUE_DRIVER : 0) | (frame->module ? 0 : TD_CLUE_PLUMBING);
     }
     uint32_t clues = of_module[frame->module] & ~ASKED;
     if (frame->has_symbol && frame->in_kernel)
@@ -173,6 +180,7 @@ uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)
 void td_clues_add_place(const struct td_clues *clues, uint32_t stack, struct td_text *text)
 {
     const struct td_names *names = &clues->source->names;
-    const struct td_named_frame *frame = &names->frames.items[names->stacks.nodes.items[td_clues_place(clues, stack)].frame];
+    const struct td_named_frame *frame =
+        &names->frames.items[names->stacks.nodes.items[td_clues_place(clues, stack)].frame];
     td_text_add_clean(text, td_names_text(names, frame->has_symbol ? frame->function : frame->module));
 }

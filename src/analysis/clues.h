@@ -6,8 +6,8 @@
 #include "query/source.h"
 
 enum td_clue {
-    TD_CLUE_SLEEP = 1 << 0,  /* asked to sleep */
-    TD_CLUE_TIMER = 1 << 1,  /* a timer went off */
+    TD_CLUE_SLEEP = 1 << 0, /* asked to sleep */
+    TD_CLUE_TIMER = 1 << 1, /* a timer went off */
     TD_CLUE_DISK = 1 << 2,
     TD_CLUE_FAULT = 1 << 3,
     TD_CLUE_NETWORK = 1 << 4,

@@ -30,7 +30,8 @@ static void check_interrupt(void *context, uint32_t row, const void *fields)
 static int compare_thefts(const void *left, const void *right)
 {
     const struct theft *a = left, *b = right;
-    return a->span.start_ns != b->span.start_ns ? TD_COMPARE(a->span.start_ns, b->span.start_ns) : TD_COMPARE(b->row, a->row);
+    return a->span.start_ns != b->span.start_ns ? TD_COMPARE(a->span.start_ns, b->span.start_ns)
+                                                : TD_COMPARE(b->row, a->row);
 }
 
 /* Moves the part of `rest` before `end_ns` to the path, as the run's own time or as an interrupt's. */
@@ -73,5 +74,7 @@ uint32_t td_driver_name(const struct td_trace *trace, uint32_t interrupt)
     struct td_interrupt fields;
     td_table_load(&trace->tables[TD_INTERRUPTS], interrupt, &fields);
     uint32_t module = fields.frame < trace->frame_count ? trace->frames[fields.frame].module : 0;
-    return module && module < trace->module_count ? trace->modules[module].name : fields.name ? fields.name : fields.type;
+    return module && module < trace->module_count ? trace->modules[module].name
+           : fields.name                          ? fields.name
+                                                  : fields.type;
 }

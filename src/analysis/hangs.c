@@ -34,10 +34,23 @@ static void study_thread(void *context, size_t worker, size_t thread)
     td_suspects *suspects = &search->found[worker];
     size_t before = suspects->count;
     search->habits[thread] = td_rhythm_study(search->clues, (uint32_t)thread, suspects);
-    bool wanted = search->only_thread == TD_NONE ? !(td_trace_thread(search->trace, (uint32_t)thread).known & TD_OF_KERNEL)
-                                                 : thread == search->only_thread;
+    bool wanted = search->only_thread == TD_NONE
+                      ? !(td_trace_thread(search->trace, (uint32_t)thread).known & TD_OF_KERNEL)
+                      : thread == search->only_thread;
     if (!wanted)
         suspects->count = before;
+}
+
+/* Windows times a delay by its coarse clock, so a wait that began within a tick before it is its true start. */
+static int64_t refine_start(const struct td_trace *trace, const struct td_operation *delay)
+{
+    enum { TICK_NS = 16 * TD_MS };
+    const struct td_track track = td_track_of_thread(trace, delay->thread);
+    size_t position = td_track_find(&track, delay->start_ns);
+    const struct td_switch row =
+        td_trace_switch(trace, position < track.count ? td_track_row(&track, position) : TD_NONE);
+    bool within_wait = row.wait_ns < delay->start_ns && row.ready_ns > delay->start_ns + TICK_NS;
+    return within_wait && delay->start_ns - row.wait_ns <= TICK_NS ? row.wait_ns : delay->start_ns;
 }
 
 static void add_ui_delay(void *context, uint32_t row, const void *fields)
@@ -47,7 +60,9 @@ static void add_ui_delay(void *context, uint32_t row, const void *fields)
     (void)row;
     if (delay->end_ns > delay->start_ns && delay->thread < search->trace->tables[TD_THREADS].count &&
         (search->only_thread == TD_NONE || delay->thread == search->only_thread))
-        td_vec_push(&search->found[0], (struct td_suspect){delay->thread, {delay->start_ns, delay->end_ns}, TD_EVIDENCE_UI_DELAY});
+        td_vec_push(&search->found[0], (struct td_suspect){delay->thread,
+                                                           {refine_start(search->trace, delay), delay->end_ns},
+                                                           TD_EVIDENCE_UI_DELAY});
 }
 
 static int compare_suspects(const void *left, const void *right)
@@ -66,7 +81,8 @@ static bool coincide(struct td_span a, struct td_span b)
     return td_span_length(td_span_clip(a, b)) * 2 >= TD_MIN(td_span_length(a), td_span_length(b));
 }
 
-/* Whether the segment is only some thread at rest: in a wait that is its habit well beyond this time, or idle by name. */
+/* Whether the segment is only some thread at rest: in a wait that is its habit well beyond this time, or idle by name.
+ */
 static bool is_rest(const struct search *search, const struct td_segment *segment, struct td_span whole)
 {
     bool is_wait = segment->kind == TD_CAUSE_UNKNOWN || (segment->kind >= TD_CAUSE_TIMER && segment->driver == TD_NONE);
@@ -77,14 +93,16 @@ static bool is_rest(const struct search *search, const struct td_segment *segmen
     if (row.thread == TD_NONE || !(row.known & TD_SAW_OUT) || td_clues_of_wait(search->clues, &row) & TD_CLUE_IDLE)
         return true;
     return habit->signature == td_wait_signature(search->clues->source, &row) &&
-           td_span_length(habit->extent) - td_span_length(td_span_clip(habit->extent, whole)) >= td_span_length(whole) / 2;
+           td_span_length(habit->extent) - td_span_length(td_span_clip(habit->extent, whole)) >=
+               td_span_length(whole) / 2;
 }
 
 static bool waited_for_exit(const struct td_why *why)
 {
     const struct td_hop *victim = why->path.hops.items;
     const struct td_switch row = td_trace_switch(&why->clues->source->trace, victim->longest_wait);
-    return victim->longest_wait_ns * 2 > victim->time_ns && (td_clues_of_wait(why->clues, &row) | td_clues_of_wake(why->clues, &row)) & TD_CLUE_EXIT;
+    return victim->longest_wait_ns * 2 > victim->time_ns &&
+           (td_clues_of_wait(why->clues, &row) | td_clues_of_wake(why->clues, &row)) & TD_CLUE_EXIT;
 }
 
 /* The weaker the evidence, the more of the time must turn out to be something other than rest. */
@@ -102,7 +120,8 @@ static bool holds_up(const struct search *search, const struct td_suspect *suspe
     case TD_EVIDENCE_LONG_WAIT:
         return true;
     case TD_EVIDENCE_LONG_TURN: /* with no stacks, a second place to idle in cannot be told from a hang */
-        return longest.stack ? td_why_hop_state(why, 0) != TD_STATE_UNKNOWN : TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns;
+        return longest.stack ? td_why_hop_state(why, 0) != TD_STATE_UNKNOWN
+                             : TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns;
     default:
         return TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns && !waited_for_exit(why);
     }
@@ -139,7 +158,8 @@ static bool open_case(struct search *search, const struct td_suspect *suspect, s
     if (holds_up(search, suspect, &why)) {
         struct td_text brief = {0};
         td_words_brief(&why, &brief);
-        struct case_file file = {.hang = {*suspect, why.causes.items[0].kind, td_label(search->clues->source, brief.bytes), TD_NONE, 0}};
+        struct case_file file = {
+            .hang = {*suspect, why.causes.items[0].kind, td_label(search->clues->source, brief.bytes), TD_NONE, 0}};
         note_involved(search, &why, &file);
         td_vec_push(&search->cases, file);
         td_text_fini(&brief);
@@ -151,12 +171,14 @@ static bool open_case(struct search *search, const struct td_suspect *suspect, s
 static bool is_repeat(const struct search *search, const struct td_suspect *suspect)
 {
     for (size_t i = 0; i < search->cases.count; i++)
-        if (search->cases.items[i].hang.suspect.thread == suspect->thread && coincide(search->cases.items[i].hang.suspect.span, suspect->span))
+        if (search->cases.items[i].hang.suspect.thread == suspect->thread &&
+            coincide(search->cases.items[i].hang.suspect.span, suspect->span))
             return true;
     return false;
 }
 
-static bool open_cases(struct search *search, struct td_hangs *hangs, const struct td_spans *selection, struct td_error *err)
+static bool open_cases(struct search *search, struct td_hangs *hangs, const struct td_spans *selection,
+                       struct td_error *err)
 {
     td_suspects *suspects = &search->found[0];
     size_t explained = 0, segments = 0;
@@ -210,14 +232,16 @@ static void list_incidents(struct search *search, struct td_hangs *hangs)
             continue;
         size_t victim = first;
         for (size_t i = first + 1; i < search->cases.count; i++)
-            if (cases[i].hang.head == TD_NONE && same_incident(&cases[i], &cases[victim]) && suffered_from(&cases[i], &cases[victim]))
+            if (cases[i].hang.head == TD_NONE && same_incident(&cases[i], &cases[victim]) &&
+                suffered_from(&cases[i], &cases[victim]))
                 victim = i;
 
         uint32_t head = cases[victim].hang.head = (uint32_t)hangs->all.count;
         td_vec_push(&hangs->all, cases[victim].hang);
         for (size_t i = first; i < search->cases.count; i++) {
             bool is_own_hang = cases[i].hang.suspect.thread == cases[victim].hang.suspect.thread;
-            if (cases[i].hang.head != TD_NONE || (i != first && (is_own_hang || !same_incident(&cases[i], &cases[victim]))))
+            if (cases[i].hang.head != TD_NONE ||
+                (i != first && (is_own_hang || !same_incident(&cases[i], &cases[victim]))))
                 continue;
             cases[i].hang.head = head;
             td_vec_push(&hangs->all, cases[i].hang);
@@ -226,8 +250,8 @@ static void list_incidents(struct search *search, struct td_hangs *hangs)
     }
 }
 
-bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                   struct td_error *err)
+bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_t thread,
+                   const struct td_spans *selection, struct td_error *err)
 {
     const struct td_trace *trace = &clues->source->trace;
     size_t threads = trace->tables[TD_THREADS].count;
@@ -235,7 +259,8 @@ bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_
 
     *hangs = (struct td_hangs){0};
     td_trace_each(trace, TD_UI_DELAYS, TD_ALL_TIME, add_ui_delay, &search);
-    bool ok = td_parallel(threads, study_thread, &search, clues->source->progress, err) && open_cases(&search, hangs, selection, err);
+    bool ok = td_parallel(threads, study_thread, &search, clues->source->progress, err) &&
+              open_cases(&search, hangs, selection, err);
     if (ok)
         list_incidents(&search, hangs);
 
@@ -253,7 +278,8 @@ void td_hangs_fini(struct td_hangs *hangs)
     td_vec_free(&hangs->all);
 }
 
-bool td_hangs_filter(struct td_hangs *hangs, struct td_source *source, const struct td_filter *filter, struct td_error *err)
+bool td_hangs_filter(struct td_hangs *hangs, struct td_source *source, const struct td_filter *filter,
+                     struct td_error *err)
 {
     const struct td_query query = {source, &td_schemas[TD_THREADS], .filter = filter};
     bool *passes = td_alloc(source->trace.tables[TD_THREADS].count, sizeof *passes);
@@ -285,12 +311,16 @@ void td_hangs_add_verdict(const struct td_trace *trace, struct td_text *text)
 {
     const char *lack = td_lack_of(trace, &td_schemas[TD_SWITCHES], NULL);
     if (lack)
-        td_text_printf(text, "This trace has no %s, so it cannot show a hang. Record with: %s", lack, td_lack_remedy(trace));
-    else if (td_trace_has(trace, TD_WHOLE_SYSTEM) && td_trace_has(trace, TD_HAS_WAIT_STACKS) && td_trace_has(trace, TD_HAS_WAKES))
-        td_text_add(text, "No hang found: the trace looks healthy. No thread broke its rhythm for 200 ms, or waited long "
-                          "for a lock, a disk or a CPU.");
+        td_text_printf(text, "This trace has no %s, so it cannot show a hang. Record with: %s", lack,
+                       td_lack_remedy(trace));
+    else if (td_trace_has(trace, TD_WHOLE_SYSTEM) && td_trace_has(trace, TD_HAS_WAIT_STACKS) &&
+             td_trace_has(trace, TD_HAS_WAKES))
+        td_text_add(text,
+                    "No hang found: the trace looks healthy. No thread broke its rhythm for 200 ms, or waited long "
+                    "for a lock, a disk or a CPU.");
     else
-        td_text_printf(text, "No hang found, but this trace shows too little to call it healthy. Record with: %s", td_lack_remedy(trace));
+        td_text_printf(text, "No hang found, but this trace shows too little to call it healthy. Record with: %s",
+                       td_lack_remedy(trace));
 }
 
 const char *td_evidence_name(enum td_evidence evidence)

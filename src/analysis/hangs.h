@@ -21,12 +21,13 @@ struct td_hangs {
 };
 
 /* Looks at one thread, or at all if `thread` is TD_NONE, and at the times that overlap `selection`, if that is set. */
-bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                   struct td_error *err);
+bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_t thread,
+                   const struct td_spans *selection, struct td_error *err);
 void td_hangs_fini(struct td_hangs *hangs);
 
 /* Keeps the hangs whose thread passes the filter's clauses on the table `threads`. */
-bool td_hangs_filter(struct td_hangs *hangs, struct td_source *source, const struct td_filter *filter, struct td_error *err);
+bool td_hangs_filter(struct td_hangs *hangs, struct td_source *source, const struct td_filter *filter,
+                     struct td_error *err);
 /* Appends a sentence for a trace in which no hang was found. */
 void td_hangs_add_verdict(const struct td_trace *trace, struct td_text *text);
 const char *td_evidence_name(enum td_evidence evidence);

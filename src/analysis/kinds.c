@@ -29,7 +29,8 @@ static void check_operation(void *context, uint32_t row, const void *fields)
     const struct td_operation *operation = fields;
     int64_t wait_ns = search->wait->ready_ns - search->wait->wait_ns;
     (void)row;
-    search->found |= operation->thread == search->wait->thread && operation->end_ns - operation->start_ns >= wait_ns / 2;
+    search->found |=
+        operation->thread == search->wait->thread && operation->end_ns - operation->start_ns >= wait_ns / 2;
 }
 
 static bool awaits_own(const struct td_trace *trace, enum td_table_id table, const struct td_switch *wait)
@@ -50,7 +51,9 @@ static enum td_cause_kind kind_of_device_wait(const struct td_clues *clues, cons
         return TD_CAUSE_FAULT;
     if (kind_of_clues(wait) != TD_CAUSE_UNKNOWN || !(wait & TD_CLUE_UNINTERRUPTIBLE) || wait & TD_CLUE_LOCK)
         return wait & TD_CLUE_LOCK ? TD_CAUSE_UNKNOWN : kind_of_clues(wait);
-    return awaits_own(trace, TD_FAULTS, row) ? TD_CAUSE_FAULT : awaits_own(trace, TD_DISK, row) ? TD_CAUSE_DISK : TD_CAUSE_UNKNOWN;
+    return awaits_own(trace, TD_FAULTS, row) ? TD_CAUSE_FAULT
+           : awaits_own(trace, TD_DISK, row) ? TD_CAUSE_DISK
+                                             : TD_CAUSE_UNKNOWN;
 }
 
 static void check_interrupt(void *context, uint32_t row, const void *fields)
@@ -60,8 +63,10 @@ static void check_interrupt(void *context, uint32_t row, const void *fields)
     const struct td_source *source = search->clues->source;
     (void)row;
     if (interrupt->frame < source->trace.frame_count)
-        search->found_clues |= search->clues->of_frame[source->names.frame_of_raw[interrupt->frame]] & (TD_CLUE_DISK | TD_CLUE_NETWORK);
-    search->found_clues |= td_clues_of_text(search->clues, interrupt->type) | td_clues_of_text(search->clues, interrupt->name);
+        search->found_clues |=
+            search->clues->of_frame[source->names.frame_of_raw[interrupt->frame]] & (TD_CLUE_DISK | TD_CLUE_NETWORK);
+    search->found_clues |=
+        td_clues_of_text(search->clues, interrupt->type) | td_clues_of_text(search->clues, interrupt->name);
 }
 
 static enum td_cause_kind kind_of_interrupt(const struct td_clues *clues, const struct td_switch *row)
@@ -72,7 +77,8 @@ static enum td_cause_kind kind_of_interrupt(const struct td_clues *clues, const 
     if (search.found_clues & TD_CLUE_NT && !(search.found_clues & TD_CLUE_DRIVER))
         return TD_CAUSE_TIMER;
     if (!(search.found_clues & telling) && clues->source->trace.tables[TD_INTERRUPTS].count)
-        td_trace_each(&clues->source->trace, TD_INTERRUPTS, (struct td_span){row->ready_ns, row->ready_ns + 1}, check_interrupt, &search);
+        td_trace_each(&clues->source->trace, TD_INTERRUPTS, (struct td_span){row->ready_ns, row->ready_ns + 1},
+                      check_interrupt, &search);
     if (search.found_clues & TD_CLUE_TIMER)
         return TD_CAUSE_TIMER;
     return search.found_clues & telling ? kind_of_clues(search.found_clues) : TD_CAUSE_INTERRUPT;
@@ -83,7 +89,8 @@ static bool was_killed(const struct td_clues *clues, const struct td_switch *row
 {
     uint32_t wake = td_clues_of_wake(clues, row);
     return row->wake == TD_WAKE_THREAD && wake & TD_CLUE_KILL && !(wake & TD_CLUE_EXIT) &&
-           td_trace_thread(&clues->source->trace, row->readier).process == td_trace_thread(&clues->source->trace, row->thread).process;
+           td_trace_thread(&clues->source->trace, row->readier).process ==
+               td_trace_thread(&clues->source->trace, row->thread).process;
 }
 
 enum td_cause_kind td_kind_of_wait(const struct td_clues *clues, const struct td_switch *row)
@@ -108,13 +115,15 @@ uint32_t td_readier_to_follow(const struct td_clues *clues, const struct td_swit
         return TD_NONE;
     /* The kernel's own threads only pass on the end of an I/O; the time was the device's. */
     const struct td_table *threads = &clues->source->trace.tables[TD_THREADS];
-    bool by_kernel = row->readier < threads->count &&
-                     td_table_get(threads, (struct td_field)TD_FIELD(struct td_life, known), row->readier) & TD_OF_KERNEL;
+    bool by_kernel =
+        row->readier < threads->count &&
+        td_table_get(threads, (struct td_field)TD_FIELD(struct td_life, known), row->readier) & TD_OF_KERNEL;
     return by_kernel && kind_of_device_wait(clues, row) != TD_CAUSE_UNKNOWN ? TD_NONE : row->readier;
 }
 
 /* How long others held `cpu` in `span`, and how much of that they outranked `priority`. */
-static int64_t time_held(const struct td_trace *trace, int16_t cpu, struct td_span span, int16_t priority, int64_t *outranked_ns)
+static int64_t time_held(const struct td_trace *trace, int16_t cpu, struct td_span span, int16_t priority,
+                         int64_t *outranked_ns)
 {
     const struct td_track track = td_track_of_cpu(trace, (uint32_t)cpu);
     int sign = td_trace_has(trace, TD_PRIORITY_ASCENDS) ? 1 : -1;
@@ -140,7 +149,8 @@ static bool ran_on(const struct td_track *track, size_t position, uint32_t cpu)
 }
 
 /* The thread stood behind its equals. If another CPU was idle meanwhile, something kept it from going there. */
-static enum td_cause_kind kind_behind_equals(const struct td_track *track, size_t position, int16_t cpu, struct td_span span)
+static enum td_cause_kind kind_behind_equals(const struct td_track *track, size_t position, int16_t cpu,
+                                             struct td_span span)
 {
     const struct td_trace *trace = track->trace;
     enum td_cause_kind kind = TD_CAUSE_STARVED;

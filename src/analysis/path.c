@@ -13,7 +13,8 @@ struct visit {
     size_t position; /* one past the current row's */
     uint32_t hop, row_id;
     struct td_switch row;
-    struct td_switch ender; /* the wait whose end explains the current row's: its own, or a later one in the same place */
+    struct td_switch
+        ender; /* the wait whose end explains the current row's: its own, or a later one in the same place */
 };
 
 struct walker {
@@ -32,7 +33,8 @@ static uint32_t hop_of(struct walker *walker, uint32_t parent, uint32_t thread)
     if (*id == TD_NONE) {
         uint32_t depth = parent == TD_NONE ? 0 : path->hops.items[parent].depth + 1;
         *id = (uint32_t)path->hops.count;
-        td_vec_push(&path->hops, (struct td_hop){parent, thread, depth, {TD_TIME_MAX, -TD_TIME_MAX}, .longest_wait = TD_NONE});
+        td_vec_push(&path->hops,
+                    (struct td_hop){parent, thread, depth, {TD_TIME_MAX, -TD_TIME_MAX}, .longest_wait = TD_NONE});
     }
     return *id;
 }
@@ -43,8 +45,9 @@ static bool was_futile(const struct walker *walker, const struct td_switch *row,
 {
     const struct td_source *source = walker->clues->source;
     int64_t run_ns = row->end_ns - row->in_ns;
-    if (!row->stack || row->known & (TD_WOKE_OTHERS | TD_PREEMPTED) || !(row->known & TD_KNOWN_RUN) || later->known & TD_PREEMPTED ||
-        row->end_ns != later->wait_ns || run_ns > FUTILE_RUN_NS || run_ns * 4 > row->ready_ns - row->wait_ns ||
+    if (!row->stack || row->known & (TD_WOKE_OTHERS | TD_PREEMPTED) || !(row->known & TD_KNOWN_RUN) ||
+        later->known & TD_PREEMPTED || row->end_ns != later->wait_ns || run_ns > FUTILE_RUN_NS ||
+        run_ns * 4 > row->ready_ns - row->wait_ns ||
         td_source_stack(source, row->stack) != td_source_stack(source, later->stack))
         return false;
 
@@ -81,7 +84,8 @@ static struct td_hop *enter(struct walker *walker, uint32_t parent, uint32_t thr
 
     struct td_hop *hop = &walker->path->hops.items[visit.hop];
     hop->time_ns += td_span_length(span);
-    hop->extent = (struct td_span){TD_MIN(hop->extent.start_ns, span.start_ns), TD_MAX(hop->extent.end_ns, span.end_ns)};
+    hop->extent =
+        (struct td_span){TD_MIN(hop->extent.start_ns, span.start_ns), TD_MAX(hop->extent.end_ns, span.end_ns)};
     return hop;
 }
 
@@ -93,11 +97,13 @@ static struct td_span take(struct visit *visit, int64_t start_ns)
     return taken;
 }
 
-static struct td_segment *emit(struct walker *walker, const struct visit *visit, struct td_span span, enum td_cause_kind kind)
+static struct td_segment *emit(struct walker *walker, const struct visit *visit, struct td_span span,
+                               enum td_cause_kind kind)
 {
     const struct td_hop *hop = &walker->path->hops.items[visit->hop];
-    td_vec_push(&walker->path->segments, (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth,
-                                                             .driver = TD_NONE, .cpu = TD_NO_CPU, .kind = (uint8_t)kind});
+    td_vec_push(&walker->path->segments,
+                (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth,
+                                    .driver = TD_NONE, .cpu = TD_NO_CPU, .kind = (uint8_t)kind});
     return &td_vec_last(&walker->path->segments);
 }
 
@@ -135,7 +141,8 @@ static void step_wait(struct walker *walker, struct visit *visit, struct td_span
         next->inferred |= inferred;
         return;
     }
-    struct td_segment *segment = emit(walker, visit, span, readier == TD_NONE ? td_kind_of_wait(walker->clues, &visit->ender) : TD_CAUSE_UNKNOWN);
+    struct td_segment *segment = emit(
+        walker, visit, span, readier == TD_NONE ? td_kind_of_wait(walker->clues, &visit->ender) : TD_CAUSE_UNKNOWN);
     segment->row = visit->row_id;
     segment->stack = stack;
 }
@@ -176,7 +183,8 @@ static void step_off_cpu(struct walker *walker, struct visit *visit, int64_t sta
 static void step_run(struct walker *walker, struct visit *visit)
 {
     bool known = visit->row.known & TD_KNOWN_RUN;
-    struct td_segment *segment = emit(walker, visit, take(visit, visit->row.in_ns), known ? TD_CAUSE_CPU : TD_CAUSE_UNKNOWN);
+    struct td_segment *segment =
+        emit(walker, visit, take(visit, visit->row.in_ns), known ? TD_CAUSE_CPU : TD_CAUSE_UNKNOWN);
     segment->row = visit->row_id;
     segment->cpu = visit->row.cpu;
     walker->path->hops.items[visit->hop].states.run_ns += known ? segment->end_ns - segment->start_ns : 0;

@@ -27,16 +27,18 @@ void td_readier_add_story(const struct td_clues *clues, uint32_t row, struct td_
     if (wake == TD_WAKE_INTERRUPT) {
         td_text_printf(text, "woken by %s interrupt", device_name(td_kind_of_wait(clues, &wait)));
     } else if (wake != TD_WAKE_NONE) {
-        td_text_add(text, wake == TD_WAKE_INFERRED ? "inferred to be woken by " : "woken by ");
+        td_text_add(text, wake == TD_WAKE_INFERRED ? "likely woken by " : "woken by ");
         td_trace_add_thread_label(trace, wait.readier, text);
     } else if (wait.known & TD_PREEMPTED) {
         td_text_add(text, "preempted, not woken");
     } else {
-        td_text_add(text, wait.known & TD_SAW_IN || !(wait.known & TD_KNOWN_WAIT) ? "woken, but by no event on record" : "never woken");
+        td_text_add(text, wait.known & TD_SAW_IN || !(wait.known & TD_KNOWN_WAIT) ? "woken, but by no event on record"
+                                                                                  : "never woken");
     }
 }
 
-bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span within, struct td_readier *readier, struct td_error *err)
+bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span within, struct td_readier *readier,
+                   struct td_error *err)
 {
     const struct td_trace *trace = &clues->source->trace;
     const struct td_switch wait = td_trace_switch(trace, row);
@@ -46,7 +48,8 @@ bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span wi
         struct td_text story = {0};
         td_readier_add_story(clues, row, &story);
         if (wake == TD_WAKE_NONE && !td_trace_has(trace, TD_HAS_WAKES) && !(wait.known & TD_PREEMPTED))
-            td_error_set(err, TD_ERR_USAGE, "No wakes on record, and timing points to no one. Record with: %s", td_lack_remedy(trace));
+            td_error_set(err, TD_ERR_USAGE, "No wakes on record, and timing points to no one. Record with: %s",
+                         td_lack_remedy(trace));
         else
             td_error_set(err, TD_ERR_USAGE, "No thread to go to: it was %s.", story.bytes);
         td_text_fini(&story);
@@ -61,7 +64,8 @@ bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span wi
     /* The wake overtook the switch-out, so the readier's run up to it is all that there is to see. */
     const struct td_track track = td_track_of_thread(trace, wait.readier);
     size_t position = td_track_find(&track, wait.ready_ns - 1);
-    int64_t run_ns = position < track.count ? td_trace_switch(trace, td_track_row(&track, position)).in_ns : wait.ready_ns;
+    int64_t run_ns =
+        position < track.count ? td_trace_switch(trace, td_track_row(&track, position)).in_ns : wait.ready_ns;
     readier->span.start_ns = TD_MIN(run_ns, wait.ready_ns - TD_US);
     return true;
 }
@@ -69,5 +73,6 @@ bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span wi
 struct td_span td_switch_span(const struct td_trace *trace, uint32_t row)
 {
     const struct td_switch found = td_trace_switch(trace, row);
-    return found.in_ns > found.wait_ns ? (struct td_span){found.wait_ns, found.in_ns} : (struct td_span){found.in_ns, found.end_ns};
+    return found.in_ns > found.wait_ns ? (struct td_span){found.wait_ns, found.in_ns}
+                                       : (struct td_span){found.in_ns, found.end_ns};
 }

@@ -12,7 +12,8 @@ struct td_readier {
 
 /* Fails, with the reason as a sentence, if no thread ended the wait. The thread that an interrupt landed on is not one.
  * The span keeps within `within`, if the wait overlaps that. */
-bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span within, struct td_readier *readier, struct td_error *err);
+bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span within, struct td_readier *readier,
+                   struct td_error *err);
 /* Appends how a wait ended: "woken by editor/model 163", "woken by a timer", "never woken". */
 void td_readier_add_story(const struct td_clues *clues, uint32_t row, struct td_text *text);
 /* A switch's time off the CPU; or its run, if it has none. */

@@ -55,11 +55,11 @@ struct place {
 /* The outermost loop's wait is the one that recurs over the longest stretch; of near ties, the most waited in. */
 static bool is_better(const struct place *a, const struct place *b)
 {
-    int64_t a_ns = td_span_length(a->habit.extent), b_ns = td_span_length(b->habit.extent);
     if (a->habit.count < LEAST_TURNS || a->clues & NOT_IDLE)
         return false;
     if (!b || (a->clues ^ b->clues) & TD_CLUE_IDLE)
         return !b || a->clues & TD_CLUE_IDLE;
+    int64_t a_ns = td_span_length(a->habit.extent), b_ns = td_span_length(b->habit.extent);
     return a_ns > b_ns + b_ns / 4 || (b_ns <= a_ns + a_ns / 4 && a->wait_ns > b->wait_ns);
 }
 
@@ -101,10 +101,12 @@ static void find_habit(struct study *study)
         uint32_t *id = td_map_at(&ids, signature);
         if (*id == TD_NONE) {
             *id = (uint32_t)places.count;
-            td_vec_push(&places, (struct place){{signature, {row.wait_ns, 0}, 0}, 0, 0, td_clues_of_wait(study->clues, &row)});
+            td_vec_push(&places,
+                        (struct place){{signature, {row.wait_ns, 0}, 0}, 0, 0, td_clues_of_wait(study->clues, &row)});
         }
         struct place *place = &places.items[*id];
-        place->longest_gap_ns = TD_MAX(place->longest_gap_ns, place->habit.count ? row.ready_ns - place->habit.extent.end_ns : 0);
+        place->longest_gap_ns =
+            TD_MAX(place->longest_gap_ns, place->habit.count ? row.ready_ns - place->habit.extent.end_ns : 0);
         place->habit.extent.end_ns = row.ready_ns;
         place->habit.count++;
         place->wait_ns += row.ready_ns - row.wait_ns;
@@ -136,11 +138,13 @@ static void measure_turns(const struct study *study, struct turns *turns)
             count(&turns->busy, row.wait_ns - woken_ns);
             count(&turns->cycles, row.ready_ns - woken_ns);
             if (row.wait_ns - woken_ns >= TD_HANG_NS)
-                td_vec_push(&turns->long_ones, (struct td_suspect){study->thread, {woken_ns, row.wait_ns}, TD_EVIDENCE_LONG_TURN});
+                td_vec_push(&turns->long_ones,
+                            (struct td_suspect){study->thread, {woken_ns, row.wait_ns}, TD_EVIDENCE_LONG_TURN});
         }
-        if (row.ready_ns - row.wait_ns >= TD_HANG_NS && row.known & TD_KNOWN_WAIT && row.readier != TD_NONE && woken_ns != TD_NULL &&
-            row.ready_ns < study->habit.extent.end_ns)
-            td_vec_push(&turns->long_ones, (struct td_suspect){study->thread, {row.wait_ns, row.in_ns}, TD_EVIDENCE_LATE_WAKE});
+        if (row.ready_ns - row.wait_ns >= TD_HANG_NS && row.known & TD_KNOWN_WAIT && row.readier != TD_NONE &&
+            woken_ns != TD_NULL && row.ready_ns < study->habit.extent.end_ns)
+            td_vec_push(&turns->long_ones,
+                        (struct td_suspect){study->thread, {row.wait_ns, row.in_ns}, TD_EVIDENCE_LATE_WAKE});
         woken_ns = row.known & TD_KNOWN_WAIT ? row.ready_ns : TD_NULL;
     }
 }
@@ -150,7 +154,8 @@ static int64_t end_of_last_turn(const struct study *study)
 {
     const struct td_trace *trace = study->track.trace;
     uint32_t final = td_final_wait(study->clues, study->thread);
-    const struct td_switch last = td_trace_switch(trace, final != TD_NONE ? final : td_track_row(&study->track, study->track.count - 1));
+    const struct td_switch last =
+        td_trace_switch(trace, final != TD_NONE ? final : td_track_row(&study->track, study->track.count - 1));
     if (final == TD_NONE)
         return td_trace_thread(trace, study->thread).known & TD_SAW_END ? 0 : last.end_ns;
     bool rests = td_clues_of_wait(study->clues, &last) & (TD_CLUE_SLEEP | TD_CLUE_POLL | TD_CLUE_IDLE | TD_CLUE_EXIT);
@@ -162,16 +167,21 @@ static void judge_turns(const struct study *study, int64_t last_end_ns)
     struct turns turns = {0};
     measure_turns(study, &turns);
     if (last_end_ns - study->habit.extent.end_ns >= TD_HANG_NS)
-        td_vec_push(&turns.long_ones, (struct td_suspect){study->thread, {study->habit.extent.end_ns, last_end_ns}, TD_EVIDENCE_LONG_TURN});
+        td_vec_push(
+            &turns.long_ones,
+            (struct td_suspect){study->thread, {study->habit.extent.end_ns, last_end_ns}, TD_EVIDENCE_LONG_TURN});
 
-    bool is_steady = turns.cycles.total >= (size_t)2 * ENOUGH_TURNS && percentile(&turns.cycles, 90) <= 4 * percentile(&turns.cycles, 20);
+    bool is_steady = turns.cycles.total >= (size_t)2 * ENOUGH_TURNS &&
+                     percentile(&turns.cycles, 90) <= 4 * percentile(&turns.cycles, 20);
     for (size_t i = 0; turns.busy.total && i < turns.long_ones.count; i++) {
         const struct td_suspect *turn = &turns.long_ones.items[i];
         int64_t length_ns = td_span_length(turn->span);
-        if (turn->evidence == TD_EVIDENCE_LATE_WAKE && is_steady && length_ns >= percentile(&turns.cycles, 90) * OUTLIER_FACTOR)
+        if (turn->evidence == TD_EVIDENCE_LATE_WAKE && is_steady &&
+            length_ns >= percentile(&turns.cycles, 90) * OUTLIER_FACTOR)
             suspect(study, turn->span.start_ns, turn->span.end_ns, TD_EVIDENCE_LATE_WAKE);
         if (turn->evidence == TD_EVIDENCE_LONG_TURN && length_ns >= percentile(&turns.busy, 75) * OUTLIER_FACTOR)
-            suspect(study, turn->span.start_ns, turn->span.end_ns, turns.busy.total >= ENOUGH_TURNS ? TD_EVIDENCE_LONG_TURN : TD_EVIDENCE_FEW_TURNS);
+            suspect(study, turn->span.start_ns, turn->span.end_ns,
+                    turns.busy.total >= ENOUGH_TURNS ? TD_EVIDENCE_LONG_TURN : TD_EVIDENCE_FEW_TURNS);
     }
     td_vec_free(&turns.long_ones);
 }

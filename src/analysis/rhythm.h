@@ -9,11 +9,11 @@
 
 /* What makes a time suspect, the weakest first. */
 enum td_evidence {
-    TD_EVIDENCE_LONG_WAIT,  /* for a CPU, a lock or a disk, in any thread */
-    TD_EVIDENCE_LATE_WAKE,  /* a steady thread sat in its usual wait far too long */
-    TD_EVIDENCE_FEW_TURNS,  /* a long turn, in a thread with few others to compare it with */
+    TD_EVIDENCE_LONG_WAIT, /* for a CPU, a lock or a disk, in any thread */
+    TD_EVIDENCE_LATE_WAKE, /* a steady thread sat in its usual wait far too long */
+    TD_EVIDENCE_FEW_TURNS, /* a long turn, in a thread with few others to compare it with */
     TD_EVIDENCE_LONG_TURN,
-    TD_EVIDENCE_UI_DELAY,   /* the system itself reported it */
+    TD_EVIDENCE_UI_DELAY, /* the system itself reported it */
 };
 
 struct td_suspect {

@@ -13,7 +13,8 @@ static uint32_t add_time(struct contest *contest, const struct td_segment *segme
     uint32_t *id = td_map_at(contest->ids, td_pair(segment->cause, thread));
     if (*id == TD_NONE) {
         *id = (uint32_t)contest->why->competitors.count;
-        td_vec_push(&contest->why->competitors, (struct td_competitor){segment->cause, thread, .priority = TD_NO_PRIORITY});
+        td_vec_push(&contest->why->competitors,
+                    (struct td_competitor){segment->cause, thread, .priority = TD_NO_PRIORITY});
     }
     contest->why->competitors.items[*id].time_ns += time_ns;
     return *id;
@@ -21,7 +22,8 @@ static uint32_t add_time(struct contest *contest, const struct td_segment *segme
 
 static int64_t overlap(const struct td_segment *segment, int64_t start_ns, int64_t end_ns)
 {
-    return td_span_length(td_span_clip((struct td_span){start_ns, end_ns}, (struct td_span){segment->start_ns, segment->end_ns}));
+    return td_span_length(
+        td_span_clip((struct td_span){start_ns, end_ns}, (struct td_span){segment->start_ns, segment->end_ns}));
 }
 
 static void add_cpu_holders(struct contest *contest, const struct td_segment *segment)
@@ -33,7 +35,8 @@ static void add_cpu_holders(struct contest *contest, const struct td_segment *se
         if (holder.in_ns >= segment->end_ns)
             break;
         int64_t time_ns = overlap(segment, holder.in_ns, holder.end_ns);
-        uint32_t id = time_ns && holder.thread != segment->thread ? add_time(contest, segment, holder.thread, time_ns) : TD_NONE;
+        uint32_t id =
+            time_ns && holder.thread != segment->thread ? add_time(contest, segment, holder.thread, time_ns) : TD_NONE;
         if (id != TD_NONE)
             contest->why->competitors.items[id].priority = holder.priority;
     }
@@ -63,7 +66,8 @@ static void add_request(void *context, uint32_t row, const void *fields)
     int64_t start_ns = request->service_ns == TD_NULL ? request->start_ns : request->end_ns - request->service_ns;
     (void)row;
 
-    for (size_t i = td_path_find(path, start_ns); i < path->segments.count && path->segments.items[i].start_ns < request->end_ns; i++) {
+    for (size_t i = td_path_find(path, start_ns);
+         i < path->segments.count && path->segments.items[i].start_ns < request->end_ns; i++) {
         const struct td_segment *segment = &path->segments.items[i];
         if (!waits_for_disk(segment) || request->thread == segment->thread || request->thread == TD_NONE ||
             request->thread == source->trace.facts.idle_thread)
@@ -73,7 +77,8 @@ static void add_request(void *context, uint32_t row, const void *fields)
             continue;
         int64_t time_ns = overlap(segment, start_ns, request->end_ns);
         if (time_ns)
-            td_tally_add(contest->stacks, add_time(contest, segment, request->thread, time_ns), td_source_stack(source, request->stack), time_ns);
+            td_tally_add(contest->stacks, add_time(contest, segment, request->thread, time_ns),
+                         td_source_stack(source, request->stack), time_ns);
     }
 }
 

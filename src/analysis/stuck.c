@@ -29,12 +29,14 @@ uint32_t td_final_wait(const struct td_clues *clues, uint32_t thread)
 }
 
 /* Whether most of the thread's last waits were in the same place. */
-static bool is_habit(const struct td_clues *clues, const struct td_track *track, size_t position, const struct td_switch *last)
+static bool is_habit(const struct td_clues *clues, const struct td_track *track, size_t position,
+                     const struct td_switch *last)
 {
     size_t same = 0;
     for (size_t i = position - TD_MIN(position, HABIT_ROWS); i < position; i++) {
         const struct td_switch row = td_trace_switch(track->trace, td_track_row(track, i));
-        same += row.reason == last->reason && td_source_stack(clues->source, row.stack) == td_source_stack(clues->source, last->stack);
+        same += row.reason == last->reason &&
+                td_source_stack(clues->source, row.stack) == td_source_stack(clues->source, last->stack);
     }
     return same * 2 > HABIT_ROWS;
 }
@@ -55,7 +57,8 @@ void td_find_stuck(const struct td_clues *clues, uint32_t row, td_ids *rows)
         const struct td_life life = td_trace_thread(trace, thread);
         uint32_t wait = td_clues_of_wait(clues, &last);
         int64_t distance_ns = llabs(last.wait_ns - victim.wait_ns);
-        bool could_be_held = wait & (TD_CLUE_LOCK | TD_CLUE_FUTEX | TD_CLUE_PIPE) || (life.process == process && !(wait & TD_CLUE_POLL));
+        bool could_be_held =
+            wait & (TD_CLUE_LOCK | TD_CLUE_FUTEX | TD_CLUE_PIPE) || (life.process == process && !(wait & TD_CLUE_POLL));
 
         if (distance_ns > AROUND_NS || !could_be_held || life.known & TD_OF_KERNEL ||
             wait & (TD_CLUE_SLEEP | TD_CLUE_IDLE | TD_CLUE_EXIT) || is_habit(clues, &track, position, &last) ||

@@ -28,7 +28,8 @@ void td_tally_fini(struct td_tally *tally)
 static uint32_t *find_heaviest_children(const struct td_tally *totals, const struct td_node *nodes)
 {
     const struct td_tally_entry *entries = totals->entries.items;
-    uint32_t *heaviest = memset(td_resize(NULL, totals->entries.count, sizeof *heaviest), 0xff, totals->entries.count * sizeof *heaviest);
+    uint32_t *heaviest = memset(td_resize(NULL, totals->entries.count, sizeof *heaviest), 0xff,
+                                totals->entries.count * sizeof *heaviest);
     for (uint32_t i = 0; i < totals->entries.count; i++) {
         if (!entries[i].stack)
             continue;

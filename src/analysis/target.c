@@ -34,18 +34,20 @@ static bool keep_best_fits(const struct td_trace *trace, const char *name, td_id
     }
     threads->count = kept;
     td_regex_free(regex);
-    return kept || td_fail(err, TD_ERR_USAGE, "no thread fits %s; `tracedig query TRACE threads` lists them", name ? name : "the filter");
+    return kept || td_fail(err, TD_ERR_USAGE, "no thread fits %s; `tracedig query TRACE threads` lists them",
+                           name ? name : "the filter");
 }
 
-static bool find_stall(struct td_target *target, const struct td_clues *clues, const td_ids *threads, const struct td_spans *range,
-                       struct td_error *err)
+static bool find_stall(struct td_target *target, const struct td_clues *clues, const td_ids *threads,
+                       const struct td_spans *range, struct td_error *err)
 {
     struct td_hangs hangs;
     bool ok = td_hangs_find(&hangs, clues, threads->count == 1 ? threads->items[0] : TD_NONE, range, err);
     for (size_t i = 0; ok && i < hangs.all.count && !target->is_stall; i++)
         for (size_t t = 0; t < threads->count; t++)
             if (hangs.all.items[i].suspect.thread == threads->items[t])
-                *target = (struct td_target){threads->items[t], hangs.all.items[i].suspect.span, true, threads->count - 1};
+                *target =
+                    (struct td_target){threads->items[t], hangs.all.items[i].suspect.span, true, threads->count - 1};
     td_hangs_fini(&hangs);
     return ok;
 }
@@ -61,11 +63,14 @@ static struct td_span longest_absence(const struct td_trace *trace, uint32_t thr
         if (row.known & TD_SAW_IN && row.in_ns - row.wait_ns > td_span_length(longest))
             longest = (struct td_span){row.wait_ns, row.in_ns};
     }
-    return td_span_length(longest) ? longest : td_span_clip((struct td_span){life.start_ns, TD_MAX(life.end_ns, life.start_ns + 1)}, td_trace_span(trace));
+    return td_span_length(longest)
+               ? longest
+               : td_span_clip((struct td_span){life.start_ns, TD_MAX(life.end_ns, life.start_ns + 1)},
+                              td_trace_span(trace));
 }
 
-bool td_target_find(struct td_target *target, const struct td_clues *clues, const char *name, const struct td_filter *filter,
-                    const struct td_spans *range, struct td_error *err)
+bool td_target_find(struct td_target *target, const struct td_clues *clues, const char *name,
+                    const struct td_filter *filter, const struct td_spans *range, struct td_error *err)
 {
     const struct td_trace *trace = &clues->source->trace;
     struct td_query query = {clues->source, &td_schemas[TD_THREADS], range, .filter = filter};

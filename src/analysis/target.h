@@ -14,7 +14,7 @@ struct td_target {
 
 /* `name` is a thread id, a regex on "process/thread" or on either name, or NULL for any thread; `filter` narrows it.
  * Of several threads, the one with the most suspect stall is taken. With no `range`, that stall is the time. */
-bool td_target_find(struct td_target *target, const struct td_clues *clues, const char *name, const struct td_filter *filter,
-                    const struct td_spans *range, struct td_error *err);
+bool td_target_find(struct td_target *target, const struct td_clues *clues, const char *name,
+                    const struct td_filter *filter, const struct td_spans *range, struct td_error *err);
 
 #endif

@@ -32,7 +32,8 @@ static void sum_causes(struct td_why *why)
         uint32_t *id = td_map_at(&ids, td_hash_add(td_pair(segment->thread, segment->kind), driver));
         if (*id == TD_NONE) {
             *id = (uint32_t)why->causes.count;
-            td_vec_push(&why->causes, (struct td_cause){segment->kind, segment->thread, segment->hop, segment->driver, .longest = i});
+            td_vec_push(&why->causes,
+                        (struct td_cause){segment->kind, segment->thread, segment->hop, segment->driver, .longest = i});
         }
         struct td_cause *cause = &why->causes.items[segment->cause = *id];
         cause->time_ns += length_of(segment);
@@ -57,7 +58,8 @@ static void choose_hops(struct td_why *why)
     struct td_tally shares = {0};
     int64_t *best_ns = td_alloc(why->causes.count, sizeof *best_ns);
     for (size_t i = 0; i < why->path.segments.count; i++)
-        td_tally_add(&shares, why->path.segments.items[i].cause, why->path.segments.items[i].hop + 1, length_of(&why->path.segments.items[i]));
+        td_tally_add(&shares, why->path.segments.items[i].cause, why->path.segments.items[i].hop + 1,
+                     length_of(&why->path.segments.items[i]));
     for (size_t i = 0; i < shares.entries.count; i++) {
         const struct td_tally_entry *share = &shares.entries.items[i];
         if (share->weight > best_ns[share->owner]) {
@@ -159,8 +161,9 @@ static void settle_causes(struct td_why *why, struct sampling *sampling)
     free(where);
 
     struct td_cause *main = why->causes.items;
-    main->seems_to_spin = main->kind == TD_CAUSE_CPU && (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
-                                                         is_tight_loop(&why->clues->source->trace, &sampling->main_frames));
+    main->seems_to_spin =
+        main->kind == TD_CAUSE_CPU && (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
+                                       is_tight_loop(&why->clues->source->trace, &sampling->main_frames));
 }
 
 bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
@@ -215,7 +218,9 @@ enum td_state td_why_hop_state(const struct td_why *why, uint32_t hop)
     int64_t rest_ns = why->path.hops.items[hop].time_ns - states->run_ns - states->ready_ns - states->wait_ns;
     if (rest_ns > most_ns)
         return TD_STATE_UNKNOWN;
-    return most_ns == states->wait_ns ? TD_STATE_WAITING : most_ns == states->run_ns ? TD_STATE_RUNNING : TD_STATE_READY;
+    return most_ns == states->wait_ns  ? TD_STATE_WAITING
+           : most_ns == states->run_ns ? TD_STATE_RUNNING
+                                       : TD_STATE_READY;
 }
 
 struct td_whereabouts td_why_hop_where(const struct td_why *why, uint32_t hop)
@@ -236,5 +241,6 @@ void td_why_publish(const struct td_why *why)
 {
     struct td_table *table = &why->clues->source->path;
     td_table_free_copy(table);
-    td_table_copy_rows(table, &td_schemas[TD_PATH].layout, why->path.segments.items, (uint32_t)why->path.segments.count);
+    td_table_copy_rows(table, &td_schemas[TD_PATH].layout, why->path.segments.items,
+                       (uint32_t)why->path.segments.count);
 }

@@ -18,7 +18,7 @@ struct td_cause {
     uint32_t hop;    /* through which most of it was reached */
     uint32_t driver; /* a row of `interrupts`, if the thread's run was taken by those; otherwise TD_NONE */
     int64_t time_ns;
-    size_t count;   /* of the switches that it is spread over */
+    size_t count; /* of the switches that it is spread over */
     uint32_t last_row;
     size_t longest; /* its longest segment */
     struct td_whereabouts where;

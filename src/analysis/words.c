@@ -26,7 +26,8 @@ static const struct td_named_frame *frame_at(const struct td_names *names, uint3
     return &names->frames.items[names->stacks.nodes.items[node].frame];
 }
 
-/* Frames with no symbols differ by offset, so their trunk ends early; their modules are then read from the whole stack. */
+/* Frames with no symbols differ by offset, so their trunk ends early; their modules are then read from the whole stack.
+ */
 static uint32_t place_of(const struct td_clues *clues, struct td_whereabouts where)
 {
     uint32_t place = td_clues_place(clues, where.trunk);
@@ -54,7 +55,8 @@ static void add_in(const struct td_why *why, const char *preposition, struct td_
     while (caller && frame_at(names, caller)->module == frame->module)
         caller = names->stacks.nodes.items[caller].parent;
     caller = td_clues_place(why->clues, caller);
-    if (!frame->has_symbol && caller && !(why->clues->of_frame[names->stacks.nodes.items[caller].frame] & TD_CLUE_PLUMBING) &&
+    if (!frame->has_symbol && caller &&
+        !(why->clues->of_frame[names->stacks.nodes.items[caller].frame] & TD_CLUE_PLUMBING) &&
         frame_at(names, caller)->module != frame->module) {
         td_text_add(text, " under ");
         td_clues_add_place(why->clues, caller, text);
@@ -94,7 +96,8 @@ static void add_ready(const struct td_why *why, const struct td_cause *cause, st
         td_text_printf(text, " (priority %d against %d)", why->competitors.items[cause->first_competitor].priority,
                        longest_switch(why, cause).priority);
     if (cause->kind == TD_CAUSE_AFFINITY)
-        td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d", why->path.segments.items[cause->longest].cpu);
+        td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d",
+                       why->path.segments.items[cause->longest].cpu);
 }
 
 static const char *verb_of_wait(const struct td_why *why, const struct td_cause *cause)
@@ -114,7 +117,8 @@ static const char *verb_of_wait(const struct td_why *why, const struct td_cause 
     case TD_CAUSE_BLOCKED:
         return "blocked for good";
     default:
-        return row.thread == TD_NONE || !(row.known & TD_KNOWN_WAIT) ? "outside what the trace shows" : "waiting, with no wake on record,";
+        return row.thread == TD_NONE || !(row.known & TD_KNOWN_WAIT) ? "outside what the trace shows"
+                                                                     : "waiting, with no wake on record,";
     }
 }
 
@@ -180,7 +184,8 @@ static void check_file(void *context, uint32_t row, const void *fields)
     int64_t time_ns = td_span_length(td_span_clip((struct td_span){operation->start_ns, operation->end_ns},
                                                   (struct td_span){longest->start_ns, longest->end_ns}));
     (void)row;
-    if (operation->thread == search->thread && operation->path && time_ns > search->best_ns && time_ns * 2 >= longest->end_ns - longest->start_ns) {
+    if (operation->thread == search->thread && operation->path && time_ns > search->best_ns &&
+        time_ns * 2 >= longest->end_ns - longest->start_ns) {
         search->best = *operation;
         search->best_ns = time_ns;
     }
@@ -193,7 +198,8 @@ static void add_file(const struct td_why *why, bool brief, struct td_text *text)
     const struct td_segment *longest = &why->path.segments.items[why->causes.items[0].longest];
     struct file_search search = {.why = why};
 
-    for (uint32_t hop = why->causes.items[0].hop; hop != TD_NONE && !search.best_ns; hop = why->path.hops.items[hop].parent) {
+    for (uint32_t hop = why->causes.items[0].hop; hop != TD_NONE && !search.best_ns;
+         hop = why->path.hops.items[hop].parent) {
         search.thread = why->path.hops.items[hop].thread;
         for (size_t i = 0; i < TD_COUNT(tables) && !search.best_ns; i++)
             td_trace_each(trace, tables[i], (struct td_span){longest->start_ns, longest->end_ns}, check_file, &search);
@@ -287,7 +293,7 @@ static const char *victim_verb(const struct td_why *why)
     uint32_t clues = td_clues_of_wait(why->clues, &row);
     if (clues & (TD_CLUE_LOCK | TD_CLUE_FUTEX))
         return "waited on a lock; ";
-    return clues & (TD_CLUE_PIPE | TD_CLUE_NETWORK) ? "waited on a pipe or socket; " : "waited; ";
+    return clues & (TD_CLUE_PIPE | TD_CLUE_NETWORK) ? "waited on a pipe or socket; " : "";
 }
 
 void td_words_brief(const struct td_why *why, struct td_text *text)

@@ -11,7 +11,8 @@ bool td_file_open(const char *path, int *fd, struct stat *status, struct td_erro
     if (stat(path, status) != 0)
         return td_fail(err, TD_ERR_SYSTEM, "%s", strerror(errno));
     if (!S_ISREG(status->st_mode))
-        return td_fail(err, TD_ERR_SYSTEM, "is %s, not a file", S_ISDIR(status->st_mode) ? "a folder" : "a pipe or device");
+        return td_fail(err, TD_ERR_SYSTEM, "is %s, not a file",
+                       S_ISDIR(status->st_mode) ? "a folder" : "a pipe or device");
     *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (*fd < 0)
         return td_fail(err, TD_ERR_SYSTEM, "%s", strerror(errno));

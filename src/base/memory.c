@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,14 +37,20 @@ void *td_duplicate(const void *items, size_t count, size_t size)
     return copy;
 }
 
-char *td_format(const char *format, ...)
+char *td_vformat(const char *format, va_list args)
 {
     char *text;
+    int length = vasprintf(&text, format, args);
+    return checked(length < 0 ? NULL : text);
+}
+
+char *td_format(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    char *text = td_vformat(format, args);
     va_end(args);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }
 
 void *td_vec_grow(void *items, size_t *capacity, size_t needed, size_t size)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ void *td_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *td_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void *td_duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *td_format(const char *format, ...) TD_PRINTF(1) __attribute__((returns_nonnull));
+char *td_vformat(const char *format, va_list args) __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* A zeroed vector is empty. Growing moves the items. The macros evaluate `vec` more than once. */
 #define TD_VEC(type) \

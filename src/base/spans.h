@@ -1,4 +1,5 @@
-/* base/spans.h: sets of time spans, and how much of an interval they cover. Spans hold their start but not their end. */
+/* base/spans.h: sets of time spans, and how much of an interval they cover. Spans hold their start but not their end.
+ */
 #ifndef TD_BASE_SPANS_H
 #define TD_BASE_SPANS_H
 

@@ -32,14 +32,12 @@ void td_text_add(struct td_text *text, const char *string)
 
 void td_text_printf(struct td_text *text, const char *format, ...)
 {
-    va_list args, again;
+    va_list args;
     va_start(args, format);
-    va_copy(again, args);
-    int length = vsnprintf(NULL, 0, format, args);
-    if (length > 0)
-        vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, again);
-    va_end(again);
+    char *formatted = td_vformat(format, args);
     va_end(args);
+    td_text_add(text, formatted);
+    free(formatted);
 }
 
 void td_text_repeat(struct td_text *text, const char *string, size_t count)

@@ -12,8 +12,8 @@ static const struct {
     const char *name;
     int64_t ns;
 } time_units[] = {
-    {"", TD_SECOND}, {"s", TD_SECOND}, {"ms", TD_MS}, {"us", TD_US}, {"µs", TD_US}, {"ns", 1},
-    {"min", 60 * TD_SECOND}, {"h", 3600 * TD_SECOND},
+    {"", TD_SECOND}, {"s", TD_SECOND}, {"ms", TD_MS},           {"us", TD_US},
+    {"µs", TD_US},   {"ns", 1},        {"min", 60 * TD_SECOND}, {"h", 3600 * TD_SECOND},
 };
 
 bool td_parse_duration(const char *text, int64_t *ns)

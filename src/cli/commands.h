@@ -28,7 +28,8 @@ struct td_query td_session_query(struct td_session *session, const struct td_sch
 /* The selected part of the trace, or all of it. */
 struct td_span td_session_span(const struct td_session *session);
 /* Says on stderr what the trace lacks for this table or column, if anything. */
-void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema, const struct td_column *column);
+void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema,
+                             const struct td_column *column);
 bool td_find_table(const char *name, const struct td_schema **schema, struct td_error *err);
 
 /* hangs.c: those in --range that pass --where. */

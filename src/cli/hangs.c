@@ -33,8 +33,13 @@ static void make_rows(struct td_source *source, const struct td_hangs *hangs, st
     for (size_t i = 0; i < hangs->all.count; i += 1 + hangs->all.items[i].follower_count) {
         const struct td_hang *hang = &hangs->all.items[i];
         const struct td_span span = hang->suspect.span;
-        int64_t values[] = {hang->kind, span.start_ns, span.end_ns, td_span_length(span), [8] = hang->summary,
-                            td_label(source, td_evidence_name(hang->suspect.evidence)), list_others(source, hang)};
+        int64_t values[] = {hang->kind,
+                            span.start_ns,
+                            span.end_ns,
+                            td_span_length(span),
+                            [8] = hang->summary,
+                            td_label(source, td_evidence_name(hang->suspect.evidence)),
+                            list_others(source, hang)};
         td_result_thread_values(&source->trace, hang->suspect.thread, values + 4);
         td_result_add_row(rows, values);
     }

@@ -40,7 +40,8 @@ static const struct option_row {
     {"invert", NULL, "Start at the leaves, with their callers under them", FOR(STACKS)},
     {"focus", "REGEX", "Start at the frames that match", FOR(STACKS)},
     {"bins", "N", "Divide the time into N parts", FOR(TIMELINE)},
-    {"thread", "TID|REGEX", "The thread to explain, or whose critical path to read", FOR(WHY) | FOR(QUERY) | FOR(STACKS)},
+    {"thread", "TID|REGEX", "The thread to explain, or whose critical path to read",
+     FOR(WHY) | FOR(QUERY) | FOR(STACKS)},
     {"symfs", "DIR", "Look for programs and libraries under DIR", FOR_ALL},
     {"kallsyms", "FILE", "The recorded machine's /proc/kallsyms", FOR_ALL},
     {"cache-dir", "DIR", "Keep the index here, not in ~/.cache/tracedig", FOR_ALL},
@@ -56,7 +57,8 @@ static bool read_options(struct td_arguments *arguments, int argc, char **argv, 
 {
     struct option known[TD_OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < TD_OPTION_COUNT; i++)
-        known[i] = (struct option){options[i].name, options[i].value ? required_argument : no_argument, NULL, FIRST_LONG_OPTION + i};
+        known[i] = (struct option){options[i].name, options[i].value ? required_argument : no_argument, NULL,
+                                   FIRST_LONG_OPTION + i};
 
     for (int found; (found = getopt_long(argc, argv, "-:hV", known, NULL)) != -1;) {
         if (found == ':')
@@ -97,7 +99,8 @@ static bool read_format(struct td_arguments *arguments, struct td_error *err)
             return true;
         }
     }
-    return !name || td_fail(err, TD_ERR_USAGE, "--format %s: choose text, csv%s", name, for_stacks ? ", json or folded" : " or json");
+    return !name || td_fail(err, TD_ERR_USAGE, "--format %s: choose text, csv%s", name,
+                            for_stacks ? ", json or folded" : " or json");
 }
 
 static bool check_usage(const struct td_arguments *arguments, struct td_error *err)
@@ -105,12 +108,15 @@ static bool check_usage(const struct td_arguments *arguments, struct td_error *e
     const struct command *command = &commands[arguments->command];
     size_t count = arguments->operands.count;
     if (arguments->command == TD_COMMAND_OPEN && count > 1)
-        return td_fail(err, TD_ERR_USAGE, "%s is no command, and only one trace can be opened", arguments->operands.items[0]);
+        return td_fail(err, TD_ERR_USAGE, "%s is no command, and only one trace can be opened",
+                       arguments->operands.items[0]);
     if (count < command->least || count > command->most)
-        return td_fail(err, TD_ERR_USAGE, "usage: tracedig %s%s%s [OPTION...]", command->name, *command->name ? " " : "", command->operands);
+        return td_fail(err, TD_ERR_USAGE, "usage: tracedig %s%s%s [OPTION...]", command->name,
+                       *command->name ? " " : "", command->operands);
     for (size_t i = 0; i < TD_OPTION_COUNT; i++)
         if (arguments->values[i] && !(options[i].commands >> arguments->command & 1))
-            return td_fail(err, TD_ERR_USAGE, "--%s is not an option of %s", options[i].name, *command->name ? command->name : "the interface");
+            return td_fail(err, TD_ERR_USAGE, "--%s is not an option of %s", options[i].name,
+                           *command->name ? command->name : "the interface");
     return true;
 }
 
@@ -131,7 +137,8 @@ bool td_arguments_parse(struct td_arguments *arguments, int argc, char **argv, s
         return false;
     if (arguments->operands.count)
         arguments->trace = shift(&arguments->operands);
-    return read_format(arguments, err) && td_arguments_count(arguments, TD_OPTION_LIMIT, 0, INT64_MAX, &arguments->limit, err);
+    return read_format(arguments, err) &&
+           td_arguments_count(arguments, TD_OPTION_LIMIT, 0, INT64_MAX, &arguments->limit, err);
 }
 
 void td_arguments_fini(struct td_arguments *arguments)
@@ -140,8 +147,8 @@ void td_arguments_fini(struct td_arguments *arguments)
     td_vec_free(&arguments->filters);
 }
 
-bool td_arguments_count(const struct td_arguments *arguments, enum td_option_id option, size_t low, size_t high, size_t *count,
-                        struct td_error *err)
+bool td_arguments_count(const struct td_arguments *arguments, enum td_option_id option, size_t low, size_t high,
+                        size_t *count, struct td_error *err)
 {
     const char *text = arguments->values[option];
     int64_t value;

@@ -6,7 +6,17 @@
 
 #include <stdio.h>
 
-enum td_command_id { TD_COMMAND_OPEN, TD_COMMAND_INFO, TD_COMMAND_TABLES, TD_COMMAND_QUERY, TD_COMMAND_STACKS, TD_COMMAND_TIMELINE, TD_COMMAND_HANGS, TD_COMMAND_WHY, TD_COMMAND_COUNT };
+enum td_command_id {
+    TD_COMMAND_OPEN,
+    TD_COMMAND_INFO,
+    TD_COMMAND_TABLES,
+    TD_COMMAND_QUERY,
+    TD_COMMAND_STACKS,
+    TD_COMMAND_TIMELINE,
+    TD_COMMAND_HANGS,
+    TD_COMMAND_WHY,
+    TD_COMMAND_COUNT
+};
 
 enum td_option_id {
     TD_OPTION_RANGE,
@@ -52,8 +62,8 @@ struct td_arguments {
 bool td_arguments_parse(struct td_arguments *arguments, int argc, char **argv, struct td_error *err);
 void td_arguments_fini(struct td_arguments *arguments);
 /* Leaves `count` as it is if the option was not given. */
-bool td_arguments_count(const struct td_arguments *arguments, enum td_option_id option, size_t low, size_t high, size_t *count,
-                        struct td_error *err);
+bool td_arguments_count(const struct td_arguments *arguments, enum td_option_id option, size_t low, size_t high,
+                        size_t *count, struct td_error *err);
 void td_print_help(enum td_command_id command);
 
 #endif

@@ -161,7 +161,8 @@ static void print_for_programs(struct printer *printer, size_t count)
     int64_t *values = td_alloc(result->columns.count * ROWS_AT_ONCE, sizeof *values);
 
     for (size_t c = 0; !json && c < result->columns.count; c++)
-        td_text_printf(&printer->out, "%s%s", result->columns.items[c].name, c + 1 < result->columns.count ? "," : "\n");
+        td_text_printf(&printer->out, "%s%s", result->columns.items[c].name,
+                       c + 1 < result->columns.count ? "," : "\n");
     td_text_add(&printer->out, json ? "[" : "");
     for (size_t row = 0; row < count && !ferror(stdout); row++) {
         for (size_t c = 0; row % ROWS_AT_ONCE == 0 && c < result->columns.count; c++)
@@ -192,7 +193,8 @@ static bool make_cell(struct printer *printer, size_t column, size_t row)
 static void add_padded(struct printer *printer, size_t column, const char *cell, size_t width)
 {
     size_t padding = width - TD_MIN(td_string_width(cell), width);
-    bool is_text = td_unit_is_text(printer->result->columns.items[column].unit), last = column + 1 == printer->result->columns.count;
+    bool is_text = td_unit_is_text(printer->result->columns.items[column].unit),
+         last = column + 1 == printer->result->columns.count;
     td_text_repeat(&printer->out, " ", (column ? COLUMN_GAP : 0) + (is_text ? 0 : padding));
     td_text_add(&printer->out, cell);
     td_text_repeat(&printer->out, last ? "\n" : " ", last ? 1 : is_text ? padding : 0);
@@ -234,7 +236,8 @@ void td_print_result(const struct td_result *result, enum td_output_format forma
 }
 
 /* Appends each row between `open` and `close`. */
-static void add_json(const struct td_result *result, size_t first, size_t count, const char *open, const char *close, struct td_text *out)
+static void add_json(const struct td_result *result, size_t first, size_t count, const char *open, const char *close,
+                     struct td_text *out)
 {
     struct printer printer = {.result = result, .format = TD_FORMAT_JSON};
     int64_t *values = td_alloc(result->columns.count, sizeof *values);

@@ -21,7 +21,8 @@ static bool read_list(const struct td_schema *schema, const char *text, struct t
     return !text || td_items_parse(schema, text, items, err);
 }
 
-static bool choose_columns(const struct td_session *session, const struct td_schema *schema, struct td_spec *spec, struct td_error *err)
+static bool choose_columns(const struct td_session *session, const struct td_schema *schema, struct td_spec *spec,
+                           struct td_error *err)
 {
     if (spec->columns.count)
         return true;
@@ -36,15 +37,16 @@ static bool choose_columns(const struct td_session *session, const struct td_sch
 
 static bool needs_total(const struct td_item *item, struct td_error *err)
 {
-    return td_fail(err, TD_ERR_USAGE, "%s has many values in a group: add it to --group, or take a total such as %s:%s", item->name,
-                   td_total_fits(TD_TOTAL_MAX, item->key.column) ? "max" : "distinct", item->name);
+    return td_fail(err, TD_ERR_USAGE, "%s has many values in a group: add it to --group, or take a total such as %s:%s",
+                   item->name, td_total_fits(TD_TOTAL_MAX, item->key.column) ? "max" : "distinct", item->name);
 }
 
 /* Drops the columns that repeat a group, and lets the order name a column by its one total. */
 static bool check_groups(struct td_spec *spec, struct td_error *err)
 {
     struct td_item *order = &spec->order.item;
-    bool order_is_loose = td_item_is_set(order) && order->total == TD_TOTAL_NONE && td_items_find(&spec->groups, order) == spec->groups.count;
+    bool order_is_loose = td_item_is_set(order) && order->total == TD_TOTAL_NONE &&
+                          td_items_find(&spec->groups, order) == spec->groups.count;
     size_t kept = 0;
 
     for (size_t i = 0; i < spec->groups.count; i++)
@@ -65,16 +67,19 @@ static bool check_groups(struct td_spec *spec, struct td_error *err)
     return !order_is_loose || needs_total(order, err);
 }
 
-static bool read_spec(const struct td_session *session, const struct td_schema *schema, struct td_spec *spec, struct td_error *err)
+static bool read_spec(const struct td_session *session, const struct td_schema *schema, struct td_spec *spec,
+                      struct td_error *err)
 {
     const char *const *values = session->arguments->values;
-    if (!read_list(schema, values[TD_OPTION_GROUP], &spec->groups, err) || !read_list(schema, values[TD_OPTION_COLUMNS], &spec->columns, err) ||
+    if (!read_list(schema, values[TD_OPTION_GROUP], &spec->groups, err) ||
+        !read_list(schema, values[TD_OPTION_COLUMNS], &spec->columns, err) ||
         (values[TD_OPTION_SORT] && !td_order_parse(schema, values[TD_OPTION_SORT], &spec->order, err)) ||
         !choose_columns(session, schema, spec, err))
         return false;
     if (td_spec_groups(spec))
         return check_groups(spec, err);
-    return spec->order.item.total == TD_TOTAL_NONE || td_fail(err, TD_ERR_USAGE, "--sort %s needs --group", spec->order.item.name);
+    return spec->order.item.total == TD_TOTAL_NONE ||
+           td_fail(err, TD_ERR_USAGE, "--sort %s needs --group", spec->order.item.name);
 }
 
 bool td_run_query(struct td_session *session, struct td_error *err)
@@ -88,7 +93,8 @@ bool td_run_query(struct td_session *session, struct td_error *err)
     if (preset)
         start_from_preset(preset, &spec);
     if ((!preset && !td_find_table(name, &schema, err)) || !read_spec(session, schema, &spec, err) ||
-        !td_session_check_filter(session, schema, err) || !td_session_open(session, err) || !td_session_prepare_path(session, schema, err))
+        !td_session_check_filter(session, schema, err) || !td_session_open(session, err) ||
+        !td_session_prepare_path(session, schema, err))
         return false;
 
     struct td_query query = td_session_query(session, schema);

@@ -21,7 +21,8 @@ static bool print_section(struct td_session *session, const struct section *sect
 
     query.without_idle = query.one_event = true;
     if (!td_items_parse(query.schema, section->groups, &spec.groups, err) ||
-        !td_items_parse(query.schema, section->columns, &spec.columns, err) || !td_result_of_groups(&result, &query, &spec, err))
+        !td_items_parse(query.schema, section->columns, &spec.columns, err) ||
+        !td_result_of_groups(&result, &query, &spec, err))
         return false;
     if (result.rows.count) {
         printf("\n%s\n", section->title);
@@ -64,7 +65,8 @@ static bool print_hangs(struct td_session *session, struct td_error *err)
     }
     if (ok && hangs.all.count) {
         struct td_spans_item span = {hangs.all.items[0].suspect.span, 0};
-        ok = td_why_explain(&why, &session->clues, hangs.all.items[0].suspect.thread, &(struct td_spans){&span, 1, 1}, err);
+        ok = td_why_explain(&why, &session->clues, hangs.all.items[0].suspect.thread, &(struct td_spans){&span, 1, 1},
+                            err);
         putchar('\n');
         if (ok)
             td_print_why(&why, true);

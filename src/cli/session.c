@@ -32,7 +32,8 @@ static bool show_progress(void *context, const char *stage, uint64_t done, uint6
     int64_t now_ns = td_monotonic_ns();
     if (now_ns >= session->progress_due_ns && total) {
         int percent = (int)(TD_MIN(done, total) * 100 / total);
-        fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", stage, BAR_WIDTH, percent * BAR_WIDTH / 100, "##############################", percent);
+        fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", stage, BAR_WIDTH, percent * BAR_WIDTH / 100,
+                "##############################", percent);
         session->progress_due_ns = now_ns + PROGRESS_PERIOD_NS;
         session->shows_progress = true;
     }
@@ -51,7 +52,8 @@ static bool check_paths(const struct td_symbol_options *options, struct td_error
 
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
 {
-    const struct td_symbol_options symbols = {arguments->values[TD_OPTION_SYMFS], arguments->values[TD_OPTION_KALLSYMS]};
+    const struct td_symbol_options symbols = {arguments->values[TD_OPTION_SYMFS],
+                                              arguments->values[TD_OPTION_KALLSYMS]};
     *session = (struct td_session){
         .arguments = arguments,
         .progress = {show_progress, session},
@@ -84,8 +86,8 @@ static bool load(struct td_session *session, struct td_error *err)
             sigaction(endings[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
 
     session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
-    bool ok = td_load(&session->source.trace, session->arguments->trace, session->arguments->values[TD_OPTION_CACHE_DIR],
-                      &session->progress, err);
+    bool ok = td_load(&session->source.trace, session->arguments->trace,
+                      session->arguments->values[TD_OPTION_CACHE_DIR], &session->progress, err);
     erase_progress(session);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         sigaction(endings[i], &before[i], NULL);
@@ -106,19 +108,22 @@ bool td_session_open(struct td_session *session, struct td_error *err)
         return td_context(err, "--range %s", range);
     td_spans_add(&session->selection, span);
     if (!td_spans_touch(&session->selection, td_trace_span(&session->source.trace)))
-        td_warn("The range lies outside the trace, which lasts %.3f s.", (double)session->source.trace.facts.duration_ns / TD_SECOND);
+        td_warn("The range lies outside the trace, which lasts %.3f s.",
+                (double)session->source.trace.facts.duration_ns / TD_SECOND);
     return true;
 }
 
 bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err)
 {
     const struct td_clause *misfit = td_filter_misfit(&session->filter, schema);
-    return !misfit || td_fail(err, TD_ERR_USAGE, "--where '%s': %s has no column %s", misfit->text, schema->name, misfit->column);
+    return !misfit ||
+           td_fail(err, TD_ERR_USAGE, "--where '%s': %s has no column %s", misfit->text, schema->name, misfit->column);
 }
 
 struct td_query td_session_query(struct td_session *session, const struct td_schema *schema)
 {
-    return (struct td_query){&session->source, schema, session->selection.count ? &session->selection : NULL, .filter = &session->filter};
+    return (struct td_query){&session->source, schema, session->selection.count ? &session->selection : NULL,
+                             .filter = &session->filter};
 }
 
 struct td_span td_session_span(const struct td_session *session)
@@ -127,7 +132,8 @@ struct td_span td_session_span(const struct td_session *session)
                         (struct td_span){0, session->source.trace.facts.duration_ns});
 }
 
-void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema, const struct td_column *column)
+void td_session_explain_lack(const struct td_session *session, const struct td_schema *schema,
+                             const struct td_column *column)
 {
     const char *lack = td_lack_of(&session->source.trace, schema, column);
     if (lack)

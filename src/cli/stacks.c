@@ -18,8 +18,9 @@ static void add_row(void *context, uint32_t node, size_t depth)
     struct walk *walk = context;
     const struct td_tree_sums *sums = &walk->tree.sums.items[node];
     uint32_t frame = walk->tree.trie.nodes.items[node].frame;
-    td_result_add_row(&walk->rows, (const int64_t[]){(int64_t)depth, frame ? frame : TD_NULL, sums->total, sums->self,
-                                                     td_share(sums->total, walk->tree.sums.items[0].total), sums->count});
+    td_result_add_row(&walk->rows,
+                      (const int64_t[]){(int64_t)depth, frame ? frame : TD_NULL, sums->total, sums->self,
+                                        td_share(sums->total, walk->tree.sums.items[0].total), sums->count});
 }
 
 static void print_cell(struct walk *walk, enum td_unit unit, int64_t value, int width)
@@ -84,8 +85,8 @@ static void print_tree(struct walk *walk)
     }
 }
 
-static bool read_options(const struct td_arguments *arguments, const struct td_schema *schema, struct td_tree_options *options,
-                         struct td_error *err)
+static bool read_options(const struct td_arguments *arguments, const struct td_schema *schema,
+                         struct td_tree_options *options, struct td_error *err)
 {
     const char *const *values = arguments->values;
     struct td_item stack, weight;
@@ -97,7 +98,8 @@ static bool read_options(const struct td_arguments *arguments, const struct td_s
         return false;
     if (stack.total != TD_TOTAL_NONE || stack.key.column->unit != TD_UNIT_STACK)
         return td_fail(err, TD_ERR_USAGE, "--stack %s: that is not a stack", stack.name);
-    if (weight.total != TD_TOTAL_COUNT && (weight.total > TD_TOTAL_SUM || !td_total_fits(TD_TOTAL_SUM, weight.key.column)))
+    if (weight.total != TD_TOTAL_COUNT &&
+        (weight.total > TD_TOTAL_SUM || !td_total_fits(TD_TOTAL_SUM, weight.key.column)))
         return td_fail(err, TD_ERR_USAGE, "--weight %s: that cannot be added up", weight.name);
 
     *options = (struct td_tree_options){stack.key.column, weight.key.column, values[TD_OPTION_INVERT] != NULL, NULL};
@@ -111,8 +113,8 @@ bool td_run_stacks(struct td_session *session, struct td_error *err)
     const struct td_trace *trace = &session->source.trace;
     const struct td_schema *schema;
     struct td_tree_options options;
-    if (!td_find_table(session->arguments->operands.items[0], &schema, err) || !td_session_check_filter(session, schema, err) ||
-        !read_options(session->arguments, schema, &options, err))
+    if (!td_find_table(session->arguments->operands.items[0], &schema, err) ||
+        !td_session_check_filter(session, schema, err) || !read_options(session->arguments, schema, &options, err))
         return false;
 
     struct walk walk = {.session = session, .rows.source = &session->source};
@@ -124,7 +126,8 @@ bool td_run_stacks(struct td_session *session, struct td_error *err)
         print_tree(&walk);
         td_session_explain_lack(session, schema, options.stack);
         if (td_query_takes_main_event(&query))
-            td_warn("These are the samples of %s. --where event~NAME chooses another event.", td_trace_text(trace, trace->facts.main_event));
+            td_warn("These are the samples of %s. --where event~NAME chooses another event.",
+                    td_trace_text(trace, trace->facts.main_event));
     }
     td_regex_free(options.focus);
     td_tree_fini(&walk.tree);

@@ -17,7 +17,8 @@ static void print_entry(const struct entry *entry)
         td_text_add(&rows, entry->rows == 1 ? " row)" : " rows)");
     }
     if (strcmp(entry->kind, "table") == 0)
-        printf("%s%s: %s%s\n", strcmp(entry->name, td_schemas[0].name) == 0 ? "" : "\n", entry->name, entry->help, td_text_get(&rows));
+        printf("%s%s: %s%s\n", strcmp(entry->name, td_schemas[0].name) == 0 ? "" : "\n", entry->name, entry->help,
+               td_text_get(&rows));
     else
         printf("  %-16s %-9s %s\n", entry->name, entry->type ? entry->type : entry->kind, entry->help);
     td_text_fini(&rows);
@@ -29,21 +30,26 @@ static void add_entry(struct td_session *session, struct td_result *list, struct
     if (session->arguments->format == TD_FORMAT_TEXT)
         print_entry(&entry);
     else
-        td_result_add_row(list, (const int64_t[]){td_label(source, entry.kind), td_label(source, entry.table), td_label(source, entry.name),
-                                                  td_label(source, entry.type), td_label(source, entry.help), entry.rows});
+        td_result_add_row(list, (const int64_t[]){td_label(source, entry.kind), td_label(source, entry.table),
+                                                  td_label(source, entry.name), td_label(source, entry.type),
+                                                  td_label(source, entry.help), entry.rows});
 }
 
 static void add_table(struct td_session *session, struct td_result *list, const struct td_schema *schema)
 {
-    int64_t rows = session->arguments->trace && schema->id != TD_PATH ? session->source.trace.tables[schema->id].count : TD_NULL;
+    int64_t rows =
+        session->arguments->trace && schema->id != TD_PATH ? session->source.trace.tables[schema->id].count : TD_NULL;
     add_entry(session, list, (struct entry){"table", schema->name, schema->name, NULL, schema->help, rows});
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct td_column *column = &schema->columns[i];
-        add_entry(session, list, (struct entry){"column", schema->name, column->name, td_unit_name(column->unit), column->help, TD_NULL});
+        add_entry(
+            session, list,
+            (struct entry){"column", schema->name, column->name, td_unit_name(column->unit), column->help, TD_NULL});
     }
     for (size_t i = 0; i < td_preset_count; i++)
         if (td_presets[i].table == schema->id)
-            add_entry(session, list, (struct entry){"preset", schema->name, td_presets[i].name, NULL, td_presets[i].help, TD_NULL});
+            add_entry(session, list,
+                      (struct entry){"preset", schema->name, td_presets[i].name, NULL, td_presets[i].help, TD_NULL});
 }
 
 bool td_run_tables(struct td_session *session, struct td_error *err)

@@ -42,7 +42,9 @@ static void print_lane(const struct drawing *drawing, const struct td_lane *lane
     td_lane_add_name(&source->trace, lane, &line);
     td_text_elide(&line, NAME_WIDTH, drawing->session->ascii);
     td_text_repeat(&line, " ", NAME_WIDTH - td_string_width(line.bytes));
-    td_value_add_text(source, TD_UNIT_SHARE, td_lane_usage(&drawing->timeline, lane, lane->total.run_ns, td_span_length(drawing->bins.span)), &usage);
+    td_value_add_text(source, TD_UNIT_SHARE,
+                      td_lane_usage(&drawing->timeline, lane, lane->total.run_ns, td_span_length(drawing->bins.span)),
+                      &usage);
     td_text_printf(&line, " %*s ", USAGE_WIDTH, td_text_get(&usage));
     td_lane_cells(&drawing->timeline, lane, drawing->bins, states, cells);
     for (size_t i = 0; i < drawing->bins.count; i++)
@@ -67,10 +69,10 @@ static void add_columns(struct td_result *rows, bool is_time)
         const char *name;
         enum td_unit unit;
     } columns[] = {
-        {"graph", TD_UNIT_LABEL},  {"cpu", TD_UNIT_ID},     {"process", TD_UNIT_TEXT}, {"pid", TD_UNIT_ID},
-        {"thread", TD_UNIT_TEXT},  {"tid", TD_UNIT_ID},     {"start", TD_UNIT_TIME},   {"end", TD_UNIT_TIME},
-        {is_time ? "run" : "weight", TD_UNIT_DURATION},     {"ready", TD_UNIT_DURATION}, {"wait", TD_UNIT_DURATION},
-        {"usage", TD_UNIT_SHARE},
+        {"graph", TD_UNIT_LABEL},    {"cpu", TD_UNIT_ID},        {"process", TD_UNIT_TEXT},
+        {"pid", TD_UNIT_ID},         {"thread", TD_UNIT_TEXT},   {"tid", TD_UNIT_ID},
+        {"start", TD_UNIT_TIME},     {"end", TD_UNIT_TIME},      {is_time ? "run" : "weight", TD_UNIT_DURATION},
+        {"ready", TD_UNIT_DURATION}, {"wait", TD_UNIT_DURATION}, {"usage", TD_UNIT_SHARE},
     };
     for (size_t i = 0; i < TD_COUNT(columns); i++)
         td_result_add_column(rows, columns[i].name, columns[i].unit);
@@ -80,15 +82,19 @@ static void add_rows(struct drawing *drawing, const struct td_lane *lane, const 
 {
     struct td_source *source = &drawing->session->source;
     bool has_states = lane->kind == TD_LANE_THREAD && td_trace_has(&source->trace, TD_HAS_SWITCHES);
-    const struct td_life who = lane->kind == TD_LANE_PROCESS ? td_trace_process(&source->trace, lane->id)
-                                                             : td_trace_thread(&source->trace, lane->kind == TD_LANE_THREAD ? lane->id : TD_NONE);
+    const struct td_life who = lane->kind == TD_LANE_PROCESS
+                                   ? td_trace_process(&source->trace, lane->id)
+                                   : td_trace_thread(&source->trace, lane->kind == TD_LANE_THREAD ? lane->id : TD_NONE);
     for (size_t i = 0; i < drawing->bins.count; i++) {
         int64_t start_ns = td_bins_edge(drawing->bins, i), end_ns = td_bins_edge(drawing->bins, i + 1);
-        td_result_add_row(&drawing->rows, (const int64_t[]){
-            td_label(source, td_graphs[lane->kind].name), lane->kind == TD_LANE_CPU ? lane->id : TD_NULL,
-            td_value_of_text(who.process_name), td_value_of_id(who.pid), td_value_of_text(who.name), td_value_of_id(who.tid),
-            start_ns, end_ns, states[i].run_ns, has_states ? states[i].ready_ns : TD_NULL, has_states ? states[i].wait_ns : TD_NULL,
-            td_lane_usage(&drawing->timeline, lane, states[i].run_ns, end_ns - start_ns)});
+        td_result_add_row(
+            &drawing->rows,
+            (const int64_t[]){td_label(source, td_graphs[lane->kind].name),
+                              lane->kind == TD_LANE_CPU ? lane->id : TD_NULL, td_value_of_text(who.process_name),
+                              td_value_of_id(who.pid), td_value_of_text(who.name), td_value_of_id(who.tid), start_ns,
+                              end_ns, states[i].run_ns, has_states ? states[i].ready_ns : TD_NULL,
+                              has_states ? states[i].wait_ns : TD_NULL,
+                              td_lane_usage(&drawing->timeline, lane, states[i].run_ns, end_ns - start_ns)});
     }
 }
 
@@ -128,7 +134,8 @@ bool td_run_timeline(struct td_session *session, struct td_error *err)
     for (size_t i = 0; i < count; i++)
         if (!read_graph(graphs[i], &kind, err))
             return false;
-    if (!td_arguments_count(arguments, TD_OPTION_BINS, 1, MAX_BINS, &drawing.bins.count, err) || !td_session_open(session, err))
+    if (!td_arguments_count(arguments, TD_OPTION_BINS, 1, MAX_BINS, &drawing.bins.count, err) ||
+        !td_session_open(session, err))
         return false;
     drawing.timeline = td_timeline_of(&session->source, &session->filter);
     drawing.bins.span = td_session_span(session);

@@ -3,19 +3,23 @@
 #include "analysis/words.h"
 #include "cli/commands.h"
 
-static bool explain(struct td_session *session, const struct td_filter *filter, struct td_why *why, bool *is_stall, struct td_error *err)
+static bool explain(struct td_session *session, const struct td_filter *filter, struct td_why *why, bool *is_stall,
+                    struct td_error *err)
 {
     const char *name = session->arguments->values[TD_OPTION_THREAD];
     struct td_target target;
     if (!td_clues_init(&session->clues, &session->source, err) ||
-        !td_target_find(&target, &session->clues, name, filter, session->selection.count ? &session->selection : NULL, err))
+        !td_target_find(&target, &session->clues, name, filter, session->selection.count ? &session->selection : NULL,
+                        err))
         return false;
     if (name && target.namesakes)
-        td_warn("%zu threads fit %s. This is thread %u.", target.namesakes + 1, name, td_trace_thread(&session->source.trace, target.thread).tid);
+        td_warn("%zu threads fit %s. This is thread %u.", target.namesakes + 1, name,
+                td_trace_thread(&session->source.trace, target.thread).tid);
     if (!target.is_stall && !session->selection.count)
         td_warn("This thread has no hang, so this is its longest time off the CPU. --range chooses another.");
     *is_stall = target.is_stall;
-    return td_why_explain(why, &session->clues, target.thread, &(struct td_spans){&(struct td_spans_item){target.span, 0}, 1, 1}, err);
+    return td_why_explain(why, &session->clues, target.thread,
+                          &(struct td_spans){&(struct td_spans_item){target.span, 0}, 1, 1}, err);
 }
 
 bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err)
@@ -47,9 +51,12 @@ static void make_chain(const struct td_why *why, struct td_result *rows)
     td_why_chain(why, &hops);
     for (size_t i = 0; i < hops.count; i++) {
         const struct td_hop *hop = &why->path.hops.items[hops.items[i]];
-        int64_t values[] = {[4] = hop->extent.start_ns, hop->extent.end_ns, hop->time_ns,
+        int64_t values[] = {[4] = hop->extent.start_ns,
+                            hop->extent.end_ns,
+                            hop->time_ns,
                             td_label(source, td_state_name(td_why_hop_state(why, hops.items[i]))),
-                            td_value_of_text(td_why_hop_where(why, hops.items[i]).stack), hop->inferred};
+                            td_value_of_text(td_why_hop_where(why, hops.items[i]).stack),
+                            hop->inferred};
         td_result_thread_values(&source->trace, hop->thread, values);
         td_result_add_row(rows, values);
     }
@@ -89,7 +96,8 @@ static void make_competitors(const struct td_why *why, struct td_result *rows)
     td_result_add_column(rows, "stack", TD_UNIT_STACK);
     for (size_t i = 0; i < why->competitors.count; i++) {
         const struct td_competitor *competitor = &why->competitors.items[i];
-        int64_t values[] = {[4] = competitor->time_ns, competitor->priority == TD_NO_PRIORITY ? TD_NULL : competitor->priority,
+        int64_t values[] = {[4] = competitor->time_ns,
+                            competitor->priority == TD_NO_PRIORITY ? TD_NULL : competitor->priority,
                             td_value_of_text(competitor->where.stack)};
         td_result_thread_values(&rows->source->trace, competitor->thread, values);
         td_result_add_row(rows, values);
@@ -105,7 +113,8 @@ static void print_json(const struct td_why *why, bool is_stall)
     make_competitors(why, &competitors);
     td_words_summary(why, is_stall, &summary);
 
-    td_text_printf(&out, "{\"start\":%lld,\"end\":%lld,\"summary\":", (long long)why->span.start_ns, (long long)why->span.end_ns);
+    td_text_printf(&out, "{\"start\":%lld,\"end\":%lld,\"summary\":", (long long)why->span.start_ns,
+                   (long long)why->span.end_ns);
     td_add_json_string(summary.bytes, &out);
     td_text_add(&out, ",\n\"chain\":");
     td_add_json_rows(&chain, 0, chain.rows.count, &out);
@@ -114,7 +123,8 @@ static void print_json(const struct td_why *why, bool is_stall)
         td_text_add(&out, i ? ",\n{" : "\n{");
         td_add_json_members(&causes, i, &out);
         td_text_add(&out, ",\"competitors\":");
-        td_add_json_rows(&competitors, why->causes.items[i].first_competitor, why->causes.items[i].competitor_count, &out);
+        td_add_json_rows(&competitors, why->causes.items[i].first_competitor, why->causes.items[i].competitor_count,
+                         &out);
         td_text_add(&out, "}");
         td_flush_text(&out);
     }
@@ -141,7 +151,8 @@ static void print_hops(const struct td_why *why)
     td_why_outline(why, &lines);
     for (size_t i = 0; i < lines.count; i++) {
         const struct td_hop *hop = &why->path.hops.items[lines.items[i].hop];
-        const struct td_competitor *rival = lines.items[i].competitor == TD_NONE ? NULL : &why->competitors.items[lines.items[i].competitor];
+        const struct td_competitor *rival =
+            lines.items[i].competitor == TD_NONE ? NULL : &why->competitors.items[lines.items[i].competitor];
         td_text_repeat(&name, " ", TD_MIN(hop->depth + (rival != NULL), DEEPEST_INDENT));
         td_trace_add_thread_label(&source->trace, rival ? rival->thread : hop->thread, &name);
         td_text_add(&name, hop->inferred && !rival ? " (inferred)" : "");
@@ -179,7 +190,8 @@ void td_print_why(const struct td_why *why, bool is_stall)
     putchar('\n');
     make_causes(why, &causes);
     td_result_keep_columns(&causes, COLUMNS_FOR_PEOPLE);
-    while (notable < why->causes.count && why->causes.items[notable].time_ns > why->path.hops.items[0].time_ns / LEAST_FRACTION)
+    while (notable < why->causes.count &&
+           why->causes.items[notable].time_ns > why->path.hops.items[0].time_ns / LEAST_FRACTION)
         notable++;
     td_print_result(&causes, TD_FORMAT_TEXT, notable);
     if (notable < why->causes.count)

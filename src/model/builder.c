@@ -1,6 +1,6 @@
 #include "model/builder.h"
 
-#include "model/trace.h"
+#include "model/infer.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -32,6 +32,8 @@ void td_builder_free(struct td_builder *builder)
     td_sched_fini(&builder->sched);
     td_spaces_fini(&builder->spaces);
     td_stacks_fini(&builder->stacks);
+    td_map_fini(&builder->disk_ids);
+    td_vec_free(&builder->last_completions_ns);
     td_vec_free(&builder->notices);
     td_vec_free(&builder->skipped);
     free(builder);
@@ -70,6 +72,34 @@ uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sampl
     *row = *sample;
     row->time_ns = builder->now_ns;
     return table->count - 1;
+}
+
+struct td_operation td_operation_over(int64_t start_ns, int64_t end_ns, uint32_t thread)
+{
+    return (struct td_operation){
+        TD_CLAMP(start_ns, 0, end_ns),     end_ns, TD_NULL, TD_NULL, TD_NULL, thread, .disk = TD_NONE,
+        .known = TD_SAW_START | TD_SAW_END};
+}
+
+uint32_t td_builder_add_operation(struct td_builder *builder, enum td_table_id table,
+                                  const struct td_operation *operation)
+{
+    td_builder_advance(builder, operation->end_ns);
+    *(struct td_operation *)td_table_append(&builder->tables[table]) = *operation;
+    return builder->tables[table].count - 1;
+}
+
+int64_t td_builder_complete_request(struct td_builder *builder, uint32_t disk, struct td_span request)
+{
+    uint32_t *id = td_map_at(&builder->disk_ids, disk);
+    if (*id == TD_NONE) {
+        *id = (uint32_t)builder->last_completions_ns.count;
+        td_vec_push(&builder->last_completions_ns, 0);
+    }
+    int64_t *last_ns = &builder->last_completions_ns.items[*id];
+    int64_t service_ns = request.end_ns - TD_CLAMP(*last_ns, request.start_ns, request.end_ns);
+    *last_ns = request.end_ns;
+    return service_ns;
 }
 
 static void report_damage(struct td_builder *builder)
@@ -125,5 +155,14 @@ bool td_builder_finish(struct td_builder *builder, struct td_error *err)
         return false;
     bool ok = td_tracks_write(index, &so_far, err);
     td_trace_close(&so_far);
-    return ok && td_index_commit(index, err);
+    if (!ok || !td_index_commit(index, err))
+        return false;
+    if (builder->facts.features & TD_HAS_WAKES || !(builder->facts.features & TD_HAS_SWITCHES))
+        return true;
+
+    if (!td_trace_open(&so_far, index->fd, index->header.identity, err))
+        return false;
+    td_infer_readiers(&builder->tables[TD_SWITCHES], &so_far);
+    td_trace_close(&so_far);
+    return td_index_check(index, err);
 }

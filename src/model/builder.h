@@ -23,6 +23,8 @@ struct td_builder {
     struct td_sched sched;
     struct td_spaces spaces;
     struct td_stacks stacks;
+    struct td_map disk_ids;
+    td_values last_completions_ns; /* of each disk */
     td_ids notices;
     TD_VEC(struct td_skip_count) skipped;
     const struct td_progress *progress;
@@ -44,6 +46,14 @@ void td_builder_skip(struct td_builder *builder, const char *what);
 
 /* Returns the sample's row. */
 uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sample *sample);
+
+/* An operation of which only the times and the thread are known. */
+struct td_operation td_operation_over(int64_t start_ns, int64_t end_ns, uint32_t thread);
+/* Returns its row. */
+uint32_t td_builder_add_operation(struct td_builder *builder, enum td_table_id table,
+                                  const struct td_operation *operation);
+/* Returns the request's service time: the part of it since the disk last completed one. */
+int64_t td_builder_complete_request(struct td_builder *builder, uint32_t disk, struct td_span request);
 
 static inline uint32_t td_builder_text(struct td_builder *builder, const char *string)
 {

@@ -1,5 +1,6 @@
 libtd_a_SOURCES += \
 	%D%/builder.c %D%/builder.h \
+	%D%/infer.c %D%/infer.h \
 	%D%/rows.h \
 	%D%/sched.c %D%/sched.h \
 	%D%/schema.c %D%/schema.h \

@@ -52,6 +52,7 @@ enum td_switch_known {
     TD_KNOWN_RUN = 1 << 6,
     TD_PREEMPTED = 1 << 7,
     TD_WOKE_OTHERS = 1 << 8, /* during the run */
+    TD_TIMED = 1 << 9,       /* the wait is a sleep */
 };
 
 enum td_wake_kind {
@@ -138,9 +139,9 @@ enum td_cause_kind {
 };
 
 enum td_module_kind {
-    TD_MODULE_UNNAMED, /* no source of names is known for it */
-    TD_MODULE_ELF,     /* offsets are into the file */
-    TD_MODULE_KERNEL,  /* offsets count from the symbol `anchor`, which lay at `base` */
+    TD_MODULE_UNNAMED,     /* no source of names is known for it */
+    TD_MODULE_ELF,         /* offsets are into the file */
+    TD_MODULE_KERNEL,      /* offsets count from the symbol `anchor`, which lay at `base` */
     TD_MODULE_KERNEL_PART, /* a loadable module at `base` */
 };
 

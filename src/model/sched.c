@@ -12,8 +12,14 @@ enum {
 
 static struct td_switch blank_row(int64_t time_ns, int16_t priority)
 {
-    return (struct td_switch){time_ns, time_ns, time_ns, time_ns, .readier = TD_NONE, .old_thread = TD_NONE,
-                              .cpu = TD_NO_CPU, .priority = priority};
+    return (struct td_switch){time_ns,
+                              time_ns,
+                              time_ns,
+                              time_ns,
+                              .readier = TD_NONE,
+                              .old_thread = TD_NONE,
+                              .cpu = TD_NO_CPU,
+                              .priority = priority};
 }
 
 struct td_thread_sched td_thread_sched_unseen(void)
@@ -199,7 +205,7 @@ void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int6
 
     sched->state = how->state;
     sched->next = blank_row(time_ns, how->priority == TD_NO_PRIORITY ? sched->next.priority : how->priority);
-    sched->next.known = TD_SAW_OUT | TD_KNOWN_WAIT | TD_KNOWN_OFF;
+    sched->next.known = TD_SAW_OUT | TD_KNOWN_WAIT | TD_KNOWN_OFF | (how->is_sleep ? TD_TIMED : 0);
     sched->next.reason = how->reason;
     sched->next.stack = how->stack;
     if (how->state == TD_THREAD_READY)
@@ -211,7 +217,7 @@ void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int6
 }
 
 uint32_t td_sched_in(struct td_builder *builder, int16_t cpu, uint32_t thread, int64_t time_ns, uint32_t old_thread,
- int16_t priority)
+                     int16_t priority)
 {
     struct td_cpu_sched *state = cpu_of(builder, cpu);
 
@@ -306,8 +312,8 @@ static void finish_cpu(struct td_builder *builder, struct td_cpu_sched *cpu)
     if (cpu->thread != TD_NONE) {
         const struct td_life *life = &td_builder_thread(builder, cpu->thread)->life;
         bool ended = life->known & TD_SAW_END; /* and its last switch is missing */
-        int64_t end_ns = ended ? TD_MAX(life->end_ns, sched_of(builder, cpu->thread)->next.in_ns)
-                               : builder->facts.active.end_ns;
+        int64_t end_ns =
+            ended ? TD_MAX(life->end_ns, sched_of(builder, cpu->thread)->next.in_ns) : builder->facts.active.end_ns;
         end_run(builder, cpu, trusted ? end_ns : TD_NULL);
     }
     if (cpu->first_row != TD_NONE && !trusted)
@@ -363,7 +369,8 @@ void td_sched_write(struct td_builder *builder)
             finish_thread(builder, thread);
     }
     if (sched->break_count)
-        td_builder_notice(builder, "At least %" PRIu64 " context switches are missing. The time around them is unknown.",
+        td_builder_notice(builder,
+                          "At least %" PRIu64 " context switches are missing. The time around them is unknown.",
                           sched->break_count);
     if (sched->coverage == TD_COVERS_SYSTEM)
         builder->facts.features |= TD_WHOLE_SYSTEM;
@@ -374,7 +381,8 @@ void td_sched_write(struct td_builder *builder)
 
     if (sched->gaps.count)
         qsort(sched->gaps.items, sched->gaps.count, sizeof(struct td_span), compare_starts);
-    td_index_add_section(&builder->index, TD_SECTION_GAPS, sched->gaps.items, sched->gaps.count, sizeof(struct td_span));
+    td_index_add_section(&builder->index, TD_SECTION_GAPS, sched->gaps.items, sched->gaps.count,
+                         sizeof(struct td_span));
 }
 
 void td_sched_fini(struct td_sched *sched)

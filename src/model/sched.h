@@ -43,7 +43,7 @@ struct td_thread_sched {
 struct td_cpu_sched {
     uint32_t thread, row; /* TD_NONE unless a known thread is running */
     uint32_t first_row;   /* of a run that is assumed to have begun before the trace */
-    uint16_t known;        /* of `row` */
+    uint16_t known;       /* of `row` */
     bool seen, after_gap, run_has_start;
     bool deserted; /* its thread turned up elsewhere */
 };
@@ -62,13 +62,15 @@ struct td_leave {
     enum td_thread_state state; /* waiting, ready or gone */
     uint32_t reason, stack;
     int16_t priority;
+    bool is_sleep;
 };
 
 struct td_thread_sched td_thread_sched_unseen(void);
 
 /* Every `cpu` is below TD_MAX_CPUS. */
 void td_sched_birth(struct td_builder *builder, uint32_t thread, int64_t time_ns);
-void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int64_t time_ns, const struct td_leave *how);
+void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int64_t time_ns,
+                  const struct td_leave *how);
 /* Returns the row that was added, or TD_NONE. `old_thread` is TD_NONE if the event does not give it. */
 uint32_t td_sched_in(struct td_builder *builder, int16_t cpu, uint32_t thread, int64_t time_ns, uint32_t old_thread,
                      int16_t priority);

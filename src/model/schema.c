@@ -264,10 +264,11 @@ const struct td_column *td_schema_column(const struct td_schema *schema, const c
 const char *td_unit_name(enum td_unit unit)
 {
     static const char *const names[] = {
-        [TD_UNIT_ID] = "number",   [TD_UNIT_COUNT] = "number",      [TD_UNIT_ADDRESS] = "address",
-        [TD_UNIT_TIME] = "time",   [TD_UNIT_DURATION] = "duration", [TD_UNIT_WEIGHT] = "duration",
-        [TD_UNIT_SHARE] = "percent", [TD_UNIT_TEXT] = "text",       [TD_UNIT_NAME] = "text",
-        [TD_UNIT_FLAG] = "flag", [TD_UNIT_LABEL] = "text", [TD_UNIT_WAKE] = "text", [TD_UNIT_CAUSE] = "text",   [TD_UNIT_FRAME] = "text",        [TD_UNIT_STACK] = "stack",
+        [TD_UNIT_ID] = "number",     [TD_UNIT_COUNT] = "number",      [TD_UNIT_ADDRESS] = "address",
+        [TD_UNIT_TIME] = "time",     [TD_UNIT_DURATION] = "duration", [TD_UNIT_WEIGHT] = "duration",
+        [TD_UNIT_SHARE] = "percent", [TD_UNIT_TEXT] = "text",         [TD_UNIT_NAME] = "text",
+        [TD_UNIT_FLAG] = "flag",     [TD_UNIT_LABEL] = "text",        [TD_UNIT_WAKE] = "text",
+        [TD_UNIT_CAUSE] = "text",    [TD_UNIT_FRAME] = "text",        [TD_UNIT_STACK] = "stack",
     };
     return names[unit];
 }
@@ -280,7 +281,8 @@ const char *td_wake_name(int64_t kind)
 
 const char *td_cause_name(int64_t kind)
 {
-    static const char *const names[TD_CAUSE_KINDS] = {"unknown", "cpu",  "preempted", "starved", "affinity",  "throttled",
-                                                      "timer",   "disk", "fault",     "network", "interrupt", "blocked"};
+    static const char *const names[TD_CAUSE_KINDS] = {"unknown",  "cpu",       "preempted", "starved",
+                                                      "affinity", "throttled", "timer",     "disk",
+                                                      "fault",    "network",   "interrupt", "blocked"};
     return names[kind > 0 && kind < TD_CAUSE_KINDS ? kind : 0];
 }

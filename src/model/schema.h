@@ -15,7 +15,7 @@ enum td_unit {
     TD_UNIT_SHARE,  /* millionths of a percent */
     TD_UNIT_FLAG,
     TD_UNIT_TEXT,
-    TD_UNIT_NAME, /* of a module or function, from the symbols */
+    TD_UNIT_NAME,  /* of a module or function, from the symbols */
     TD_UNIT_LABEL, /* made by a query, not taken from the trace */
     TD_UNIT_WAKE,
     TD_UNIT_CAUSE,
@@ -26,12 +26,12 @@ enum td_unit {
 /* How a column's value comes from the stored fields. */
 enum td_source_kind {
     TD_FROM_FIELD,
-    TD_FROM_SPAN,     /* `other` minus `field` */
-    TD_FROM_THREAD,   /* the field `other` of the thread in `field` */
-    TD_FROM_READIER,  /* the same, unless the wake was an interrupt's */
+    TD_FROM_SPAN,    /* `other` minus `field` */
+    TD_FROM_THREAD,  /* the field `other` of the thread in `field` */
+    TD_FROM_READIER, /* the same, unless the wake was an interrupt's */
     TD_FROM_WAKE,
     TD_FROM_STACK,
-    TD_FROM_MODULE,   /* of the raw frame in `field` */
+    TD_FROM_MODULE, /* of the raw frame in `field` */
     TD_FROM_FUNCTION,
 };
 
@@ -47,8 +47,8 @@ struct td_column {
     enum td_source_kind from;
     struct td_field field, other;
     enum td_clipping clipping;
-    uint8_t needs;   /* bits of the row's `known` field, without which the value is null */
-    const char *id;  /* the column that tells namesakes apart */
+    uint8_t needs;  /* bits of the row's `known` field, without which the value is null */
+    const char *id; /* the column that tells namesakes apart */
 };
 
 struct td_schema {

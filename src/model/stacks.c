@@ -54,7 +54,8 @@ uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, struct td_
 static uint32_t intern_frame(struct td_builder *builder, struct td_origin origin, struct td_address address)
 {
     struct td_stacks *stacks = &builder->stacks;
-    struct td_frame frame = td_space_resolve(builder, process_of(builder, origin.thread), address.value, origin.time_ns);
+    struct td_frame frame =
+        td_space_resolve(builder, process_of(builder, origin.thread), address.value, origin.time_ns);
     frame.is_return = address.is_return;
 
     uint64_t scope = frame.module ? frame.module : space_key(builder, origin.thread);

@@ -31,7 +31,7 @@ struct td_stacks {
     TD_VEC(struct td_frame) frames;
     TD_VEC(struct td_stray_frame) strays;
     struct td_trie trie;
-    td_ids parts; /* their nodes; part 0 is empty */
+    td_ids parts;                   /* their nodes; part 0 is empty */
     TD_VEC(struct td_stack) joined; /* of parts; stack 0 is none */
     struct td_map frame_ids, joined_ids, memo;
 };

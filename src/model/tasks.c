@@ -2,8 +2,12 @@
 
 struct td_life td_life_unknown(void)
 {
-    return (struct td_life){.exit_status = TD_NULL, .process = TD_NONE, .pid = TD_NONE, .tid = TD_NONE,
-                            .parent_pid = TD_NONE, .creator = TD_NONE};
+    return (struct td_life){.exit_status = TD_NULL,
+                            .process = TD_NONE,
+                            .pid = TD_NONE,
+                            .tid = TD_NONE,
+                            .parent_pid = TD_NONE,
+                            .creator = TD_NONE};
 }
 
 void td_life_begin(struct td_life *life, int64_t time_ns)

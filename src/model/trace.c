@@ -79,7 +79,9 @@ struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
 
     /* Spelled out because analysis loads rows by the million. The clamps keep a damaged index's times in order. */
     struct td_switch found;
-#define LOAD(member) memcpy(&found.member, td_table_cell(table, (struct td_field)TD_FIELD(struct td_switch, member), row), sizeof found.member)
+#define LOAD(member) \
+    memcpy(&found.member, td_table_cell(table, (struct td_field)TD_FIELD(struct td_switch, member), row), \
+           sizeof found.member)
     LOAD(wait_ns), LOAD(ready_ns), LOAD(in_ns), LOAD(end_ns), LOAD(thread), LOAD(readier), LOAD(old_thread);
     LOAD(stack), LOAD(readier_stack), LOAD(reason), LOAD(cpu), LOAD(priority), LOAD(known), LOAD(wake);
 #undef LOAD
@@ -98,7 +100,8 @@ void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_
     for (uint32_t block = 0; block < table->block_count; block++) {
         if (table->blocks[block].time.end_ns < span.start_ns || table->blocks[block].time.start_ns >= span.end_ns)
             continue;
-        for (uint32_t row = block * TD_BLOCK_ROWS, past = row + (uint32_t)table->blocks[block].rows; row < past; row++) {
+        for (uint32_t row = block * TD_BLOCK_ROWS, past = row + (uint32_t)table->blocks[block].rows; row < past;
+             row++) {
             if (td_table_get(table, table->layout->end, row) < span.start_ns ||
                 td_table_get(table, table->layout->start, row) >= span.end_ns)
                 continue;

@@ -124,7 +124,8 @@ bool td_tracks_write(struct td_index_writer *index, const struct td_trace *trace
 void td_tracks_open(struct td_trace *trace)
 {
     struct td_tracks *tracks = &trace->tracks;
-    tracks->extents = td_index_section(&trace->index, TD_SECTION_TRACKS, sizeof *tracks->extents, &tracks->extent_count);
+    tracks->extents =
+        td_index_section(&trace->index, TD_SECTION_TRACKS, sizeof *tracks->extents, &tracks->extent_count);
     tracks->rows = td_index_section(&trace->index, TD_SECTION_TRACK_ROWS, sizeof *tracks->rows, &tracks->row_count);
     tracks->totals =
         td_index_section(&trace->index, TD_SECTION_TRACK_TOTALS, sizeof *tracks->totals, &tracks->total_count);
@@ -217,7 +218,8 @@ static struct td_states advance_to(const struct td_track *track, struct walker *
 
     struct td_states sum = walker->sum;
     if (target < track->count)
-        add_states(&sum, states_before(track->trace, td_track_row(track, target), TD_MAX(time_ns, 0)), track->runs_only);
+        add_states(&sum, states_before(track->trace, td_track_row(track, target), TD_MAX(time_ns, 0)),
+                   track->runs_only);
     return sum;
 }
 

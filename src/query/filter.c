@@ -9,9 +9,9 @@ static const struct sign {
     enum td_operator op;
     bool negated;
 } signs[] = {
-    {"!~", TD_MATCHES, true}, {"!=", TD_EQUALS, true}, {"==", TD_EQUALS, false}, {"<=", TD_GREATER, true},
-    {">=", TD_LESS, true},    {"~", TD_MATCHES, false}, {"=", TD_EQUALS, false}, {"<", TD_LESS, false},
-    {">", TD_GREATER, false},
+    {"!~", TD_MATCHES, true}, {"!=", TD_EQUALS, true}, {"==", TD_EQUALS, false},
+    {"<=", TD_GREATER, true}, {">=", TD_LESS, true},   {"~", TD_MATCHES, false},
+    {"=", TD_EQUALS, false},  {"<", TD_LESS, false},   {">", TD_GREATER, false},
 };
 
 /* The start of a clause, if it has the form NAME OPERATOR. */
@@ -49,14 +49,16 @@ static bool parse_value(struct td_clause *clause, const struct td_column *column
     if (clause->is_null)
         return true;
     if (td_unit_is_text(column->unit))
-        return clause->op == TD_EQUALS || td_fail(err, TD_ERR_USAGE, "%s is text: compare it with ~, !~, = or !=", column->name);
+        return clause->op == TD_EQUALS ||
+               td_fail(err, TD_ERR_USAGE, "%s is text: compare it with ~, !~, = or !=", column->name);
 
     bool is_time = column->unit == TD_UNIT_TIME || column->unit == TD_UNIT_DURATION;
     if (!is_time && td_parse_integer(clause->value, &clause->number))
         return true;
     if ((is_time || column->unit == TD_UNIT_WEIGHT) && td_parse_duration(clause->value, &clause->number))
         return true;
-    return td_fail(err, TD_ERR_USAGE, "%s needs %s", column->name, is_time ? "a time, such as 1.5 (seconds) or 10ms" : "a whole number");
+    return td_fail(err, TD_ERR_USAGE, "%s needs %s", column->name,
+                   is_time ? "a time, such as 1.5 (seconds) or 10ms" : "a whole number");
 }
 
 static bool parse_clause(struct td_clause *clause, bool smart_case, size_t *error_at, struct td_error *err)
@@ -72,8 +74,9 @@ static bool parse_clause(struct td_clause *clause, bool smart_case, size_t *erro
         clause->column = head.column ? td_format("%s", head.column->name) : NULL;
     }
     clause->value = clause->text + head.value_at;
-    bool ok = clause->op == TD_MATCHES ? (clause->regex = td_regex_new(clause->value, smart_case, error_at, err)) != NULL
-                                       : head.column && parse_value(clause, head.column, err);
+    bool ok = clause->op == TD_MATCHES
+                  ? (clause->regex = td_regex_new(clause->value, smart_case, error_at, err)) != NULL
+                  : head.column && parse_value(clause, head.column, err);
     *error_at += head.value_at;
     return ok;
 }

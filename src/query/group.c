@@ -62,7 +62,8 @@ static uint32_t group_of(const struct grouping *grouping, struct groups *groups,
     }
 }
 
-static void assign_by_stored_id(const struct grouping *grouping, struct groups *groups, struct td_batch batch, uint32_t *assigned)
+static void assign_by_stored_id(const struct grouping *grouping, struct groups *groups, struct td_batch batch,
+                                uint32_t *assigned)
 {
     const struct td_reader *first = &grouping->keys[0];
     int64_t ids[TD_BLOCK_ROWS], keys[TD_MAX_ITEMS];
@@ -81,7 +82,8 @@ static void assign_by_stored_id(const struct grouping *grouping, struct groups *
     }
 }
 
-static void assign_by_keys(const struct grouping *grouping, struct groups *groups, struct td_batch batch, uint32_t *assigned)
+static void assign_by_keys(const struct grouping *grouping, struct groups *groups, struct td_batch batch,
+                           uint32_t *assigned)
 {
     int64_t *keys = td_resize(NULL, grouping->key_count * batch.count, sizeof *keys);
     for (size_t k = 0; k < grouping->key_count; k++)
@@ -138,7 +140,8 @@ static void total_batch(void *context, size_t worker, struct td_batch batch)
         td_reader_read(&measure->reader, batch, values);
         for (size_t i = 0; i < batch.count; i++)
             if (values[i] != TD_NULL)
-                add_tally(&tallies[assigned[i] * stride], (struct tally){1, values[i], values[i] ^ flip, values[i] ^ flip});
+                add_tally(&tallies[assigned[i] * stride],
+                          (struct tally){1, values[i], values[i] ^ flip, values[i] ^ flip});
         for (size_t i = 0; (measure->keeps_all || measure->keeps_distinct) && i < batch.count; i++)
             if (values[i] != TD_NULL)
                 add_sample(&groups->samples[m], measure, assigned[i], values[i] ^ flip);
@@ -158,7 +161,8 @@ static void merge_groups(const struct grouping *grouping, struct groups *into, c
     for (size_t m = 0; m < measures; m++) {
         const struct samples *samples = &from->samples[m];
         for (size_t i = 0; i < samples->values.count; i++)
-            add_sample(&into->samples[m], &grouping->measures[m], moved[samples->groups.items[i]], samples->values.items[i]);
+            add_sample(&into->samples[m], &grouping->measures[m], moved[samples->groups.items[i]],
+                       samples->values.items[i]);
     }
     free(moved);
 }
@@ -233,13 +237,15 @@ static void fill_total(const struct grouping *grouping, size_t m, enum td_total 
     for (size_t g = 0; g < groups->row_counts.count; g++)
         grand_sum = td_add(grand_sum, groups->tallies.items[g * grouping->measure_count + m].sum);
     for (size_t g = 0; g < groups->row_counts.count; g++)
-        td_vec_push(&column->values, total_of_tally(total, &groups->tallies.items[g * grouping->measure_count + m], grand_sum, flip));
+        td_vec_push(&column->values,
+                    total_of_tally(total, &groups->tallies.items[g * grouping->measure_count + m], grand_sum, flip));
 
     for (size_t first = 0, past = 0; needs_values(total) && first < samples->values.count; first = past) {
         while (past < samples->values.count && samples->groups.items[past] == samples->groups.items[first])
             past++;
         column->values.items[samples->groups.items[first]] =
-            total_of_values(total, samples->values.items + first, past - first) ^ (total == TD_TOTAL_DISTINCT ? 0 : flip);
+            total_of_values(total, samples->values.items + first, past - first) ^
+            (total == TD_TOTAL_DISTINCT ? 0 : flip);
     }
 }
 
@@ -264,7 +270,8 @@ static void add_total(struct td_result *result, const struct grouping *grouping,
 
 static void sort_groups(struct td_result *result, const struct grouping *grouping, const struct td_spec *spec)
 {
-    size_t keys = spec->groups.count, shown = result->columns.count, by = td_items_find(&spec->groups, &spec->order.item);
+    size_t keys = spec->groups.count, shown = result->columns.count,
+           by = td_items_find(&spec->groups, &spec->order.item);
     for (size_t k = keys; k--;) /* equal totals come in the order of their keys, whichever worker found them */
         td_result_sort(result, k, false);
 
@@ -295,7 +302,8 @@ static void make_result(struct td_result *result, struct grouping *grouping, con
     for (uint32_t g = 0; g < groups->row_counts.count; g++)
         td_vec_push(&result->rows, g);
     for (size_t k = 0; k < grouping->key_count; k++) {
-        struct td_result_column *column = td_result_add_column(result, spec->groups.items[k].name, grouping->keys[k].unit);
+        struct td_result_column *column =
+            td_result_add_column(result, spec->groups.items[k].name, grouping->keys[k].unit);
         for (size_t g = 0; g < groups->row_counts.count; g++)
             td_vec_push(&column->values, groups->keys.items[g * grouping->key_count + k]);
     }
@@ -304,7 +312,8 @@ static void make_result(struct td_result *result, struct grouping *grouping, con
     sort_groups(result, grouping, spec);
 }
 
-static bool add_measure(struct grouping *grouping, const struct td_query *query, const struct td_item *item, struct td_error *err)
+static bool add_measure(struct grouping *grouping, const struct td_query *query, const struct td_item *item,
+                        struct td_error *err)
 {
     if (item->total == TD_TOTAL_NONE || item->total == TD_TOTAL_COUNT)
         return true;
@@ -318,7 +327,8 @@ static bool add_measure(struct grouping *grouping, const struct td_query *query,
     return td_reader_init(&measure->reader, query, item->key, err);
 }
 
-static bool bind(struct grouping *grouping, const struct td_query *query, const struct td_spec *spec, struct td_error *err)
+static bool bind(struct grouping *grouping, const struct td_query *query, const struct td_spec *spec,
+                 struct td_error *err)
 {
     grouping->keys_share_id = spec->groups.count > 0;
     for (size_t k = 0; k < spec->groups.count; k++) {
@@ -348,7 +358,8 @@ static void groups_fini(struct groups *groups, size_t measure_count)
     free(groups->by_stored_id);
 }
 
-bool td_result_of_groups(struct td_result *result, const struct td_query *query, const struct td_spec *spec, struct td_error *err)
+bool td_result_of_groups(struct td_result *result, const struct td_query *query, const struct td_spec *spec,
+                         struct td_error *err)
 {
     struct grouping *grouping = td_alloc(1, sizeof *grouping);
     *result = (struct td_result){.source = query->source};

@@ -21,7 +21,8 @@ struct td_query td_place_query(const struct td_place *place, struct td_query que
     return query;
 }
 
-static bool open_rows(const struct td_pivot *pivot, const struct td_query *query, struct td_result *children, struct td_error *err)
+static bool open_rows(const struct td_pivot *pivot, const struct td_query *query, struct td_result *children,
+                      struct td_error *err)
 {
     struct td_items columns = {0};
     if (!td_items_parse(query->schema, query->schema->label, &columns, err))
@@ -71,7 +72,8 @@ static bool widen_shares(const struct td_pivot *pivot, const struct td_query *wh
         td_values *shares = &children->columns.items[children->columns.count - pivot->spec.columns.count + i].values;
         for (size_t g = 0; ok && g < shares->count; g++)
             if (shares->items[g] != TD_NULL && td_result_get(&sums[1], 0, 0) > 0)
-                shares->items[g] = td_scale(shares->items[g], td_result_get(&sums[0], 0, 0), td_result_get(&sums[1], 0, 0));
+                shares->items[g] =
+                    td_scale(shares->items[g], td_result_get(&sums[0], 0, 0), td_result_get(&sums[1], 0, 0));
         td_result_fini(&sums[0]);
         td_result_fini(&sums[1]);
         if (!ok)
@@ -97,8 +99,8 @@ bool td_pivot_open(const struct td_pivot *pivot, const struct td_query *query, s
     }
 }
 
-struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent, const struct td_result *children,
-                               size_t position)
+struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent,
+                               const struct td_result *children, size_t position)
 {
     const struct td_items *groups = &pivot->spec.groups;
     size_t width = level_width(groups, parent->level);
@@ -128,8 +130,9 @@ void td_pivot_add_label(const struct td_pivot *pivot, const struct td_place *par
     size_t start = text->length;
     if (!children->of_table && is_stack(&pivot->spec.groups.items[parent->level])) {
         int64_t step = td_result_get(children, 0, position);
-        td_text_add_clean(text, step == TD_NULL ? "[no stack]" : step == parent->stack ? "[self]"
-                                                                    : td_value_string(children->source, TD_UNIT_STACK, step));
+        td_text_add_clean(text, step == TD_NULL         ? "[no stack]"
+                                : step == parent->stack ? "[self]"
+                                                        : td_value_string(children->source, TD_UNIT_STACK, step));
         return;
     }
     for (size_t i = 0; i < label_width(pivot, children); i++) {

@@ -1,5 +1,6 @@
 /* query/pivot.h: a table as a tree of groups that ends in single rows. Each level is a query of its own, made when it
- * is opened, so every total is right at every level. A name and its id are one level; a stack has one for each frame. */
+ * is opened, so every total is right at every level. A name and its id are one level; a stack has one for each frame.
+ */
 #ifndef TD_QUERY_PIVOT_H
 #define TD_QUERY_PIVOT_H
 
@@ -26,8 +27,8 @@ struct td_query td_place_query(const struct td_place *place, struct td_query que
 bool td_pivot_open(const struct td_pivot *pivot, const struct td_query *query, struct td_place *place,
                    struct td_result *children, struct td_error *err);
 /* The place of one of the groups that td_pivot_open() gave. */
-struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent, const struct td_result *children,
-                               size_t position);
+struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent,
+                               const struct td_result *children, size_t position);
 void td_pivot_add_label(const struct td_pivot *pivot, const struct td_place *parent, const struct td_result *children,
                         size_t position, struct td_text *text);
 /* Names a child among its siblings, whatever the selection or the order. */

@@ -7,7 +7,7 @@
 /* A column; or, for a stack column, one step down from a named stack. */
 struct td_key {
     const struct td_column *column;
-    bool is_step;  /* the value is then the stack one frame longer than `from`, or `from` where a row's stack ends */
+    bool is_step; /* the value is then the stack one frame longer than `from`, or `from` where a row's stack ends */
     uint32_t from;
 };
 
@@ -36,8 +36,8 @@ static inline const struct td_table *td_query_table(const struct td_query *query
 
 static inline bool td_query_takes_main_event(const struct td_query *query)
 {
-    return query->one_event && query->schema->id == TD_SAMPLES && td_trace_has(&query->source->trace, TD_HAS_SEVERAL_EVENTS) &&
-           !td_filter_names(query->filter, "event");
+    return query->one_event && query->schema->id == TD_SAMPLES &&
+           td_trace_has(&query->source->trace, TD_HAS_SEVERAL_EVENTS) && !td_filter_names(query->filter, "event");
 }
 
 #endif

@@ -7,12 +7,14 @@
 static bool parse_wall_clock(const struct td_facts *facts, const char *text, int64_t *time_ns, struct td_error *err)
 {
     if (facts->wall_start_ns == TD_NULL)
-        return td_fail(err, TD_ERR_USAGE, "this trace does not say what the wall clock showed (perf needs -k for that)");
+        return td_fail(err, TD_ERR_USAGE,
+                       "this trace does not say what the wall clock showed (perf needs -k for that)");
     time_t start = (time_t)(facts->wall_start_ns / TD_SECOND);
     struct tm day;
     int64_t seconds_ns = 0;
     const char *rest = localtime_r(&start, &day) ? strptime(text, "%H:%M", &day) : NULL;
-    if (!rest || (*rest && (*rest != ':' || !td_parse_duration(rest + 1, &seconds_ns) || seconds_ns < 0 || seconds_ns > 61 * TD_SECOND)))
+    if (!rest || (*rest && (*rest != ':' || !td_parse_duration(rest + 1, &seconds_ns) || seconds_ns < 0 ||
+                            seconds_ns > 61 * TD_SECOND)))
         return td_fail(err, TD_ERR_USAGE, "%s is not a time of day, such as 03:12:05.250", text);
 
     day.tm_sec = 0;
@@ -48,7 +50,8 @@ bool td_range_parse(const struct td_facts *facts, const char *text, struct td_sp
     char *start = td_format("%.*s", (int)(dots - text), text), *end = td_format("%s", dots + 2);
 
     *span = TD_ALL_TIME;
-    bool ok = parse_end(facts, td_trim(start), &span->start_ns, err) && parse_end(facts, td_trim(end), &span->end_ns, err);
+    bool ok =
+        parse_end(facts, td_trim(start), &span->start_ns, err) && parse_end(facts, td_trim(end), &span->end_ns, err);
     free(start);
     free(end);
     return ok && (span->start_ns < span->end_ns || td_fail(err, TD_ERR_USAGE, "the range must end after it starts"));

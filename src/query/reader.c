@@ -44,7 +44,8 @@ static void choose_clip(struct td_reader *reader, const struct td_query *query)
 
     reader->clips = reader->column->clipping != TD_CLIP_NOT && (query->selection || holes->count);
     if (reader->clips)
-        td_spans_subtract(&reader->clip, query->selection ? query->selection : &(struct td_spans){&everything, 1, 1}, holes);
+        td_spans_subtract(&reader->clip, query->selection ? query->selection : &(struct td_spans){&everything, 1, 1},
+                          holes);
 }
 
 static enum td_unit unit_of(const struct td_query *query, const struct td_column *column)
@@ -109,7 +110,8 @@ static void settle_softirqs(const struct td_reader *reader, struct td_batch batc
     for (size_t i = 0; i < batch.count; i++) {
         if (kinds[i] != TD_WAKE_SOFTIRQ)
             continue;
-        int64_t stack = td_table_get(reader->table, (struct td_field)TD_FIELD(struct td_switch, readier_stack), batch.rows[i]);
+        int64_t stack =
+            td_table_get(reader->table, (struct td_field)TD_FIELD(struct td_switch, readier_stack), batch.rows[i]);
         enum td_wake_kind kind = td_source_wake(reader->source, TD_WAKE_SOFTIRQ, stack);
         if (reader->column->from == TD_FROM_WAKE)
             values[i] = kind;

@@ -98,7 +98,8 @@ static bool add_table_column(struct td_result *result, const struct td_query *qu
     return ok;
 }
 
-static bool sort_rows(struct td_result *result, const struct td_query *query, const struct td_order *order, struct td_error *err)
+static bool sort_rows(struct td_result *result, const struct td_query *query, const struct td_order *order,
+                      struct td_error *err)
 {
     const struct td_column time = {.unit = TD_UNIT_TIME, .field = query->schema->order};
     struct td_item by = {.key = order->item.key};

@@ -28,7 +28,8 @@ void td_result_fini(struct td_result *result);
 bool td_result_of_rows(struct td_result *result, const struct td_query *query, const struct td_items *columns,
                        const struct td_order *order, struct td_error *err);
 /* One row for each group: its keys, then `spec`'s columns, of which those with no total stay unknown. In group.c. */
-bool td_result_of_groups(struct td_result *result, const struct td_query *query, const struct td_spec *spec, struct td_error *err);
+bool td_result_of_groups(struct td_result *result, const struct td_query *query, const struct td_spec *spec,
+                         struct td_error *err);
 
 /* For results that are computed otherwise. The column is valid until the next is added. */
 struct td_result_column *td_result_add_column(struct td_result *result, const char *name, enum td_unit unit);

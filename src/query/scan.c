@@ -127,7 +127,8 @@ static void scan_task(void *context, size_t worker, size_t task)
         test_time(scan, batch, holds);
         keep(&batch, rows, holds);
     }
-    if (batch.count && !scan->track.rows && (query->one_thread || (query->without_idle && query->schema->thread.size))) {
+    if (batch.count && !scan->track.rows &&
+        (query->one_thread || (query->without_idle && query->schema->thread.size))) {
         test_thread(scan, batch, holds);
         keep(&batch, rows, holds);
     }

@@ -6,11 +6,12 @@ static const struct {
     const char *prefix;
     bool own;
 } softirq_entries[] = {
-    {"run_timer_", false},   {"__run_timers", false},   {"hrtimer_", false},      {"rcu_core", false},
-    {"blk_done_softirq", false}, {"blk_complete_reqs", false}, {"tasklet_", false}, {"irq_exit", false},
-    {"__irq_exit", false},   {"run_ksoftirqd", false},  {"napi_threaded_", false}, {"irq_forced_thread_fn", false},
-    {"__dev_queue_xmit", true}, {"netif_rx", true},     {"ip_finish_output", true}, {"ip6_finish_output", true},
-    {"release_sock", true},
+    {"run_timer_", false},       {"__run_timers", false},     {"hrtimer_", false},
+    {"rcu_core", false},         {"blk_done_softirq", false}, {"blk_complete_reqs", false},
+    {"tasklet_", false},         {"irq_exit", false},         {"__irq_exit", false},
+    {"run_ksoftirqd", false},    {"napi_threaded_", false},   {"irq_forced_thread_fn", false},
+    {"__dev_queue_xmit", true},  {"netif_rx", true},          {"ip_finish_output", true},
+    {"ip6_finish_output", true}, {"release_sock", true},
 };
 
 void td_source_init(struct td_source *source, struct td_symbol_options options, const struct td_progress *progress)
@@ -31,7 +32,8 @@ void td_source_fini(struct td_source *source)
 bool td_source_need_names(struct td_source *source, struct td_error *err)
 {
     if (!source->has_names)
-        source->has_names = td_names_load(&source->names, &source->trace, &source->symbol_options, source->progress, err);
+        source->has_names =
+            td_names_load(&source->names, &source->trace, &source->symbol_options, source->progress, err);
     return source->has_names;
 }
 
@@ -39,7 +41,8 @@ bool td_source_need_names(struct td_source *source, struct td_error *err)
 static uint8_t entry_of(const char *function)
 {
     uint8_t i = 0;
-    while (i < TD_COUNT(softirq_entries) && strncmp(function, softirq_entries[i].prefix, strlen(softirq_entries[i].prefix)) != 0)
+    while (i < TD_COUNT(softirq_entries) &&
+           strncmp(function, softirq_entries[i].prefix, strlen(softirq_entries[i].prefix)) != 0)
         i++;
     return i;
 }
@@ -55,7 +58,8 @@ bool td_source_need_wakes(struct td_source *source, struct td_error *err)
     uint8_t *entries = td_alloc(names->frames.count, sizeof *entries);
     bool *own = td_alloc(names->stacks.nodes.count, sizeof *own);
     for (size_t i = 0; i < names->frames.count; i++)
-        entries[i] = entry_of(names->frames.items[i].in_kernel ? td_names_text(names, names->frames.items[i].function) : "");
+        entries[i] =
+            entry_of(names->frames.items[i].in_kernel ? td_names_text(names, names->frames.items[i].function) : "");
     for (size_t i = 1; i < names->stacks.nodes.count; i++) {
         const struct td_node *node = &names->stacks.nodes.items[i];
         uint8_t entry = entries[node->frame];

@@ -11,7 +11,7 @@ struct td_source {
     struct td_interner labels;          /* the dictionary of TD_UNIT_LABEL */
     struct td_names names;
     bool has_names;
-    struct td_table path;  /* the critical path that was last computed */
+    struct td_table path; /* the critical path that was last computed */
     bool *softirq_is_own; /* for each raw stack, where the trace has wakes from softirqs */
 };
 
@@ -38,7 +38,8 @@ static inline enum td_wake_kind td_source_wake(const struct td_source *source, i
 {
     if (kind != TD_WAKE_SOFTIRQ)
         return (enum td_wake_kind)kind;
-    bool own = source->softirq_is_own && (uint64_t)raw_stack < source->trace.stack_count && source->softirq_is_own[raw_stack];
+    bool own =
+        source->softirq_is_own && (uint64_t)raw_stack < source->trace.stack_count && source->softirq_is_own[raw_stack];
     return own ? TD_WAKE_THREAD : TD_WAKE_INTERRUPT;
 }
 

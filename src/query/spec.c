@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-static const char *const total_names[] = {"", "sum", "min", "max", "avg", "p50", "p90", "p99", "share", "distinct", "count"};
+static const char *const total_names[] = {"",    "sum", "min",   "max",      "avg",  "p50",
+                                          "p90", "p99", "share", "distinct", "count"};
 
 const char *td_total_name(enum td_total total)
 {
@@ -21,7 +22,8 @@ bool td_total_fits(enum td_total total, const struct td_column *column)
 struct td_item td_item_of(const struct td_column *column, enum td_total total)
 {
     struct td_item item = {.key.column = column, .total = total};
-    snprintf(item.name, sizeof item.name, "%s%s%s", total_names[total], column && total ? ":" : "", column ? column->name : "");
+    snprintf(item.name, sizeof item.name, "%s%s%s", td_total_name(total), column && total ? ":" : "",
+             column ? column->name : "");
     return item;
 }
 
@@ -30,8 +32,9 @@ static bool parse_total(const char *text, size_t length, enum td_total *total, s
     for (*total = TD_TOTAL_SUM; *total < TD_TOTAL_COUNT; (*total)++)
         if (strlen(total_names[*total]) == length && strncasecmp(total_names[*total], text, length) == 0)
             return true;
-    return td_fail(err, TD_ERR_USAGE, "%.*s is no total; choose from sum, min, max, avg, distinct, p50, p90, p99 and share",
-                   (int)length, text);
+    return td_fail(err, TD_ERR_USAGE,
+                   "%.*s is no total; choose from sum, min, max, avg, distinct, p50, p90, p99 and share", (int)length,
+                   text);
 }
 
 static bool fail_on_column(const struct td_schema *schema, const char *name, struct td_error *err)
@@ -48,7 +51,7 @@ bool td_item_parse(const struct td_schema *schema, const char *text, struct td_i
 {
     const char *colon = strchr(text, ':'), *name = colon ? colon + 1 : text;
     *item = (struct td_item){0};
-    snprintf(item->name, sizeof item->name, "%s", text);
+    memcpy(item->name, text, strnlen(text, sizeof item->name - 1));
     if (strcasecmp(text, "count") == 0) {
         item->total = TD_TOTAL_COUNT;
         return true;
@@ -59,7 +62,8 @@ bool td_item_parse(const struct td_schema *schema, const char *text, struct td_i
     if (!item->key.column)
         return fail_on_column(schema, name, err);
     return td_total_fits(item->total, item->key.column) ||
-           td_fail(err, TD_ERR_USAGE, "%s: a column of %s has no such total", text, td_unit_name(item->key.column->unit));
+           td_fail(err, TD_ERR_USAGE, "%s: a column of %s has no such total", text,
+                   td_unit_name(item->key.column->unit));
 }
 
 bool td_item_same(const struct td_item *a, const struct td_item *b)

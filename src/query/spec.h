@@ -1,4 +1,5 @@
-/* query/spec.h: the shape of an answer: its groups, its columns and their totals, and its order. A spec is a plain value. */
+/* query/spec.h: the shape of an answer: its groups, its columns and their totals, and its order. A spec is a plain
+ * value. */
 #ifndef TD_QUERY_SPEC_H
 #define TD_QUERY_SPEC_H
 

@@ -8,7 +8,8 @@ static bool *judge_texts(const struct td_source *source, enum td_unit unit, cons
     bool *passes = td_alloc(count, sizeof *passes);
     for (size_t i = 0; i < count; i++) {
         const char *text = td_value_string(source, unit, (int64_t)i);
-        passes[i] = *text && (clause->regex ? td_regex_matches(clause->regex, 0, text) : strcmp(text, clause->value) == 0);
+        passes[i] =
+            *text && (clause->regex ? td_regex_matches(clause->regex, 0, text) : strcmp(text, clause->value) == 0);
     }
     return passes;
 }
@@ -46,7 +47,8 @@ static bool add_column(struct td_test *test, const struct td_query *query, struc
     return true;
 }
 
-bool td_test_init(struct td_test *test, const struct td_query *query, const struct td_clause *clause, struct td_error *err)
+bool td_test_init(struct td_test *test, const struct td_query *query, const struct td_clause *clause,
+                  struct td_error *err)
 {
     *test = (struct td_test){.clause = *clause};
     for (size_t i = 0; i < query->schema->column_count; i++) {
@@ -73,8 +75,8 @@ void td_test_fini(struct td_test *test)
     td_vec_free(&test->columns);
 }
 
-static void match_numbers(const struct td_test *test, const struct td_reader *reader, size_t worker, const int64_t *values,
-                          size_t count, bool *holds)
+static void match_numbers(const struct td_test *test, const struct td_reader *reader, size_t worker,
+                          const int64_t *values, size_t count, bool *holds)
 {
     enum { REMEMBERED = 256 };
     struct {
@@ -97,7 +99,8 @@ static void match_numbers(const struct td_test *test, const struct td_reader *re
     td_text_fini(&text);
 }
 
-static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count, bool *holds)
+static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count,
+                          bool *holds)
 {
     uint64_t flip = (unit == TD_UNIT_ADDRESS ? 0 : UINT64_C(1) << 63) ^ (clause->op == TD_GREATER ? UINT64_MAX : 0);
     uint64_t limit = (uint64_t)clause->number ^ flip;

@@ -17,8 +17,10 @@ struct td_test {
 };
 
 /* A zeroed test may be finished too. */
-bool td_test_init(struct td_test *test, const struct td_query *query, const struct td_clause *clause, struct td_error *err);
-bool td_test_init_match(struct td_test *test, const struct td_query *query, struct td_match match, struct td_error *err);
+bool td_test_init(struct td_test *test, const struct td_query *query, const struct td_clause *clause,
+                  struct td_error *err);
+bool td_test_init_match(struct td_test *test, const struct td_query *query, struct td_match match,
+                        struct td_error *err);
 void td_test_fini(struct td_test *test);
 
 /* Sets `holds` for each row of the batch. */

@@ -15,11 +15,12 @@ const struct td_graph td_graphs[TD_LANE_KINDS] = {
 struct td_timeline td_timeline_of(struct td_source *source, const struct td_filter *filter)
 {
     const struct td_trace *trace = &source->trace;
-    bool only_samples_fit = td_filter_misfit(filter, &td_schemas[TD_SWITCHES]) && !td_filter_misfit(filter, &td_schemas[TD_SAMPLES]);
+    bool only_samples_fit =
+        td_filter_misfit(filter, &td_schemas[TD_SWITCHES]) && !td_filter_misfit(filter, &td_schemas[TD_SAMPLES]);
     bool sampled = !td_trace_has(trace, TD_HAS_SWITCHES) || only_samples_fit;
     return (struct td_timeline){
-        .query = {source, &td_schemas[sampled ? TD_SAMPLES : TD_SWITCHES], .filter = filter && filter->count ? filter : NULL,
-                  .without_idle = true, .one_event = true},
+        .query = {source, &td_schemas[sampled ? TD_SAMPLES : TD_SWITCHES],
+                  .filter = filter && filter->count ? filter : NULL, .without_idle = true, .one_event = true},
         .is_time = !sampled || td_trace_has(trace, TD_MAIN_EVENT_IS_TIME),
     };
 }
@@ -54,7 +55,8 @@ void td_bins_add_axis(struct td_bins bins, struct td_text *text)
         decimals++;
 
     size_t start = text->length;
-    for (int64_t time_ns = (bins.span.start_ns + step_ns - 1) / step_ns * step_ns; time_ns < bins.span.end_ns; time_ns += step_ns) {
+    for (int64_t time_ns = (bins.span.start_ns + step_ns - 1) / step_ns * step_ns; time_ns < bins.span.end_ns;
+         time_ns += step_ns) {
         size_t before = text->length, column = start + td_bins_index(bins, time_ns);
         if (before > start && column <= before)
             continue;
@@ -74,7 +76,8 @@ static size_t id_count(const struct td_trace *trace, enum td_lane_kind kind)
 
 static uint32_t process_of(const struct td_trace *trace, uint32_t thread)
 {
-    return (uint32_t)td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, process), thread);
+    return (uint32_t)td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, process),
+                                  thread);
 }
 
 struct filling {
@@ -93,7 +96,8 @@ static void add_run(const struct filling *filling, int64_t *sums, struct td_span
     run = td_span_clip(run, filling->bins.span);
     for (size_t bin = filling->bins.count > 1 ? td_bins_index(filling->bins, run.start_ns) : 0;
          bin < filling->bins.count && filling->edges_ns[bin] < run.end_ns; bin++)
-        sums[bin] += td_span_length(td_span_clip(run, (struct td_span){filling->edges_ns[bin], filling->edges_ns[bin + 1]}));
+        sums[bin] +=
+            td_span_length(td_span_clip(run, (struct td_span){filling->edges_ns[bin], filling->edges_ns[bin + 1]}));
 }
 
 static void add_row(const struct filling *filling, int64_t *sums, uint32_t row)
@@ -160,7 +164,8 @@ static void add_track(const struct filling *filling, struct td_track track, bool
 {
     track.runs_only = runs_only;
     if (lane)
-        td_track_fill(&track, filling->edges_ns, filling->bins.count, filling->states + (lane - 1) * filling->bins.count);
+        td_track_fill(&track, filling->edges_ns, filling->bins.count,
+                      filling->states + (lane - 1) * filling->bins.count);
 }
 
 static void fill_by_tracks(const struct filling *filling)
@@ -175,7 +180,8 @@ static void fill_by_tracks(const struct filling *filling)
     }
     for (uint32_t thread = 0; thread < trace->tables[TD_THREADS].count; thread++) {
         if (lane_of[TD_LANE_PROCESS] && process_of(trace, thread) < trace->tables[TD_PROCESSES].count)
-            add_track(filling, td_track_of_thread(trace, thread), true, lane_of[TD_LANE_PROCESS][process_of(trace, thread)]);
+            add_track(filling, td_track_of_thread(trace, thread), true,
+                      lane_of[TD_LANE_PROCESS][process_of(trace, thread)]);
         if (lane_of[TD_LANE_THREAD] && lane_of[TD_LANE_THREAD][thread])
             add_track(filling, td_track_of_thread(trace, thread), false, lane_of[TD_LANE_THREAD][thread]);
     }
@@ -191,12 +197,13 @@ static bool needs_scan(const struct td_timeline *timeline, enum td_lane_kind kin
 }
 
 /* `matched` is set when lanes are being listed, and gets those that a scan found rows for. */
-static bool fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count, struct td_bins bins,
-                 struct td_states *states, bool *matched, struct td_error *err)
+static bool fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
+                 struct td_bins bins, struct td_states *states, bool *matched, struct td_error *err)
 {
     const struct td_trace *trace = &timeline->query.source->trace;
     int64_t *edges_ns = td_alloc(bins.count + 1, sizeof *edges_ns);
-    struct filling by_tracks = {timeline, bins, edges_ns, states, .state_count = lane_count * bins.count}, by_scan = by_tracks;
+    struct filling by_tracks = {timeline, bins, edges_ns, states, .state_count = lane_count * bins.count},
+                   by_scan = by_tracks;
     bool scans = false;
 
     for (size_t i = 0; i <= bins.count; i++)
@@ -221,8 +228,8 @@ static bool fill(const struct td_timeline *timeline, const struct td_lane *lanes
     return ok;
 }
 
-bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count, struct td_bins bins,
-                      struct td_states *states, struct td_error *err)
+bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
+                      struct td_bins bins, struct td_states *states, struct td_error *err)
 {
     return fill(timeline, lanes, lane_count, bins, states, NULL, err);
 }
@@ -315,7 +322,8 @@ void td_lane_cells(const struct td_timeline *timeline, const struct td_lane *lan
 
 const char *td_cell_glyph(struct td_cell cell, bool ascii)
 {
-    static const char *const levels[2][LEVELS] = {{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, {"_", "_", "-", "-", "=", "=", "#", "#"}};
+    static const char *const levels[2][LEVELS] = {{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+                                                  {"_", "_", "-", "-", "=", "=", "#", "#"}};
     static const char *const looks[2][TD_LOOK_LOST + 1] = {{" ", "", "▒", "·", "?"}, {" ", "", "~", ".", "?"}};
     return cell.look == TD_LOOK_RUNNING ? levels[ascii][cell.level - 1] : looks[ascii][cell.look];
 }

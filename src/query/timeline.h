@@ -40,8 +40,8 @@ struct td_timeline td_timeline_of(struct td_source *source, const struct td_filt
 bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind, struct td_span span, td_lanes *lanes,
                       struct td_error *err);
 /* Fills `states`, which has `bins.count` zeroed items for each lane. */
-bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count, struct td_bins bins,
-                      struct td_states *states, struct td_error *err);
+bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
+                      struct td_bins bins, struct td_states *states, struct td_error *err);
 
 /* Where bin `index` starts; `bins.count` gives the end of the last. */
 int64_t td_bins_edge(struct td_bins bins, size_t index);
@@ -50,7 +50,8 @@ size_t td_bins_index(struct td_bins bins, int64_t time_ns);
 void td_bins_add_axis(struct td_bins bins, struct td_text *text);
 
 /* The lane's CPU use, as a share of all CPUs for the total and of one CPU otherwise. TD_NULL if there is no telling. */
-int64_t td_lane_usage(const struct td_timeline *timeline, const struct td_lane *lane, int64_t run_ns, int64_t length_ns);
+int64_t td_lane_usage(const struct td_timeline *timeline, const struct td_lane *lane, int64_t run_ns,
+                      int64_t length_ns);
 void td_lane_add_name(const struct td_trace *trace, const struct td_lane *lane, struct td_text *text);
 
 enum td_look { TD_LOOK_NOTHING, TD_LOOK_RUNNING, TD_LOOK_READY, TD_LOOK_WAITING, TD_LOOK_LOST };

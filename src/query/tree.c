@@ -32,7 +32,8 @@ static bool frames_of(const struct td_names *names, uint32_t stack, bool inverte
 }
 
 /* Stacks come heaviest first, so the one that makes a node is its heaviest. Self time is the leaf's, either way up. */
-static void add_stack(struct td_tree *tree, const td_ids *frames, uint32_t stack, int64_t weight, int64_t count, size_t leaf_depth)
+static void add_stack(struct td_tree *tree, const td_ids *frames, uint32_t stack, int64_t weight, int64_t count,
+                      size_t leaf_depth)
 {
     uint32_t node = 0;
     for (size_t depth = 0;; depth++) {
@@ -71,12 +72,15 @@ static void order_children(struct td_tree *tree)
     free(keys);
 }
 
-static void add_stacks(struct td_tree *tree, const struct td_result *stacks, const struct td_tree_options *options, const bool *focused)
+static void add_stacks(struct td_tree *tree, const struct td_result *stacks, const struct td_tree_options *options,
+                       const bool *focused)
 {
     const struct td_names *names = &stacks->source->names;
     /* A trace that gives no weights at all still has counts. */
-    size_t weights = stacks->rows.count && td_result_get(stacks, WEIGHT_COLUMN, 0) == TD_NULL && options->weight->unit == TD_UNIT_WEIGHT
-                         ? COUNT_COLUMN : WEIGHT_COLUMN;
+    size_t weights = stacks->rows.count && td_result_get(stacks, WEIGHT_COLUMN, 0) == TD_NULL &&
+                             options->weight->unit == TD_UNIT_WEIGHT
+                         ? COUNT_COLUMN
+                         : WEIGHT_COLUMN;
     td_ids frames = {0};
 
     tree->unit = stacks->columns.items[weights].unit;
@@ -85,8 +89,8 @@ static void add_stacks(struct td_tree *tree, const struct td_result *stacks, con
         if (!frames_of(names, stack, options->inverted, focused, &frames))
             continue;
         bool starts_at_leaf = frames.items[0] == names->stacks.nodes.items[stack].frame;
-        add_stack(tree, &frames, stack, TD_MAX(td_result_get(stacks, weights, i), 0), td_result_get(stacks, COUNT_COLUMN, i),
-                  options->inverted ? starts_at_leaf : frames.count);
+        add_stack(tree, &frames, stack, TD_MAX(td_result_get(stacks, weights, i), 0),
+                  td_result_get(stacks, COUNT_COLUMN, i), options->inverted ? starts_at_leaf : frames.count);
     }
     if (!tree->sums.count)
         td_vec_push(&tree->sums, (struct td_tree_sums){0});
@@ -105,7 +109,9 @@ bool td_tree_build(struct td_tree *tree, const struct td_query *query, const str
     if (!td_result_of_groups(&stacks, query, &spec, err))
         return false;
 
-    bool *focused = options->focus ? td_test_verdicts(query->source, TD_UNIT_FRAME, &(struct td_clause){.regex = options->focus}) : NULL;
+    bool *focused = options->focus
+                        ? td_test_verdicts(query->source, TD_UNIT_FRAME, &(struct td_clause){.regex = options->focus})
+                        : NULL;
     td_trie_init(&tree->trie);
     add_stacks(tree, &stacks, options, focused);
     order_children(tree);

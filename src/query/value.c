@@ -44,7 +44,8 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
     case TD_UNIT_CAUSE:
         return td_cause_name(value);
     default:
-        return td_names_text(names, names->frames.items[unit == TD_UNIT_STACK ? names->stacks.nodes.items[value].frame : value].text);
+        return td_names_text(
+            names, names->frames.items[unit == TD_UNIT_STACK ? names->stacks.nodes.items[value].frame : value].text);
     }
 }
 

@@ -1,4 +1,5 @@
-/* query/value.h: what a value means. Every value is an int64_t, TD_NULL if unknown, and its unit says how to read it. */
+/* query/value.h: what a value means. Every value is an int64_t, TD_NULL if unknown, and its unit says how to read it.
+ */
 #ifndef TD_QUERY_VALUE_H
 #define TD_QUERY_VALUE_H
 

@@ -14,7 +14,7 @@ struct unpacker {
     struct archive *archive;
     uint8_t *chunk;
     size_t input_size;
-    int out_fd, best;    /* `best` is the likelihood of what was written */
+    int out_fd, best; /* `best` is the likelihood of what was written */
     size_t trace_count;
     struct td_text name; /* of what was written */
     char *damage;        /* why the input ended early */
@@ -105,7 +105,8 @@ static bool report(const struct unpacker *unpacker, struct td_error *err)
     if (!unpacker->best && unpacker->damage && !is_plain)
         return td_fail(err, TD_ERR_FORMAT, "cannot be unpacked; it is cut off or damaged (%s)", unpacker->damage);
     if (!unpacker->best)
-        return td_fail(err, TD_ERR_FORMAT, "%s: tracedig reads ETL and perf.data files, bare, compressed or in an archive",
+        return td_fail(err, TD_ERR_FORMAT,
+                       "%s: tracedig reads ETL and perf.data files, bare, compressed or in an archive",
                        is_plain ? "not a trace" : "holds no trace");
     if (unpacker->damage)
         td_builder_notice(unpacker->builder, "The packed file is cut off or damaged (%s). What came before is shown.",

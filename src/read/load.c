@@ -46,7 +46,8 @@ static bool build(struct td_trace *trace, struct td_cache_entry *cache, int trac
     struct td_builder *builder = td_builder_new(fd, cache->identity, progress);
     builder->facts.saved_ns = td_add(td_scale(status->st_mtim.tv_sec, TD_SECOND, 1), status->st_mtim.tv_nsec);
     if (!cache->path)
-        td_builder_notice(builder, "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
+        td_builder_notice(builder,
+                          "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
 
     bool ok = read_file(builder, cache, trace_fd, err) && td_builder_finish(builder, err);
     td_builder_free(builder);

@@ -2,6 +2,7 @@ libtd_a_SOURCES += \
 	%D%/container.c %D%/container.h \
 	%D%/etl/etl.c \
 	%D%/etl/events.c \
+	%D%/etl/io.c %D%/etl/io.h \
 	%D%/etl/lives.c \
 	%D%/etl/reader.h \
 	%D%/etl/record.c %D%/etl/record.h \
@@ -12,6 +13,7 @@ libtd_a_SOURCES += \
 	%D%/load.c %D%/load.h \
 	%D%/merge.h \
 	%D%/perf/header.c \
+	%D%/perf/io.c \
 	%D%/perf/lives.c \
 	%D%/perf/order.c \
 	%D%/perf/perf.c \

@@ -94,7 +94,8 @@ static void remove_abandoned_drafts(const char *folder)
         int fd = openat(dirfd(listing), item->d_name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
         if (fd < 0)
             continue;
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 && status.st_mtime + TIME_TO_LOCK_S < time(NULL))
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
+            status.st_mtime + TIME_TO_LOCK_S < time(NULL))
             unlinkat(dirfd(listing), item->d_name, 0);
         close(fd);
     }

@@ -1,5 +1,6 @@
 /* store/index.h: the index file: a header that lists numbered sections, then their bytes.
- * It is in this machine's byte order and holds offsets, never pointers. What the sections mean is the model's business. */
+ * It is in this machine's byte order and holds offsets, never pointers. What the sections mean is the model's business.
+ */
 #ifndef TD_STORE_INDEX_H
 #define TD_STORE_INDEX_H
 

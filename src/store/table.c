@@ -47,7 +47,8 @@ static size_t column_offset(struct td_field field)
     return (size_t)field.offset * TD_BLOCK_ROWS;
 }
 
-static inline void gather(uint8_t *restrict column, const uint8_t *restrict cell, size_t stride, size_t rows, size_t size)
+static inline void gather(uint8_t *restrict column, const uint8_t *restrict cell, size_t stride, size_t rows,
+                          size_t size)
 {
     for (size_t i = 0; i < rows; i++)
         memcpy(column + i * size, cell + i * stride, size);
@@ -58,7 +59,8 @@ static void make_block(const struct td_layout *layout, const uint8_t *rows, uint
 {
     for (size_t i = 0; i < layout->field_count; i++) {
         const struct td_field field = layout->fields[i];
-        FOR_SIZE(field.size, gather(columns + column_offset(field), rows + field.offset, layout->row_size, block->rows, SIZE));
+        FOR_SIZE(field.size,
+                 gather(columns + column_offset(field), rows + field.offset, layout->row_size, block->rows, SIZE));
     }
     struct td_span time = {INT64_MAX, 0};
     for (size_t i = 0; i < block->rows; i++) {
@@ -72,14 +74,17 @@ static void write_block(struct td_table_writer *writer)
 {
     const struct td_layout *layout = writer->layout;
     size_t first = writer->blocks.count * TD_BLOCK_ROWS, size = layout->row_size * TD_BLOCK_ROWS;
-    struct td_block block = {td_index_reserve(writer->index, size), .rows = TD_MIN(writer->count - first, TD_BLOCK_ROWS)};
+    struct td_block block = {td_index_reserve(writer->index, size),
+                             .rows = TD_MIN(writer->count - first, TD_BLOCK_ROWS)};
 
     make_block(layout, recent_row(writer, first), writer->columns, &block);
     if (block.rows == TD_BLOCK_ROWS)
         td_index_write(writer->index, block.offset, writer->columns, size);
-    for (size_t i = 0; block.rows < TD_BLOCK_ROWS && i < layout->field_count; i++) { /* the rest stays a hole in the file */
+    for (size_t i = 0; block.rows < TD_BLOCK_ROWS && i < layout->field_count;
+         i++) { /* the rest stays a hole in the file */
         size_t offset = column_offset(layout->fields[i]);
-        td_index_write(writer->index, block.offset + offset, writer->columns + offset, block.rows * layout->fields[i].size);
+        td_index_write(writer->index, block.offset + offset, writer->columns + offset,
+                       block.rows * layout->fields[i].size);
     }
     td_vec_push(&writer->blocks, block);
 }

@@ -1,7 +1,8 @@
 /* store/table.h: rows, stored by column in blocks of TD_BLOCK_ROWS.
  *
  * A row type is a struct. A field that lies `offset` bytes into the struct has its column
- * `offset * TD_BLOCK_ROWS` bytes into each block. Each block knows the time that its rows cover, so scans can skip it. */
+ * `offset * TD_BLOCK_ROWS` bytes into each block. Each block knows the time that its rows cover, so scans can skip it.
+ */
 #ifndef TD_STORE_TABLE_H
 #define TD_STORE_TABLE_H
 
@@ -15,7 +16,10 @@ struct td_field {
     uint8_t offset, size;
 };
 
-#define TD_FIELD(type, member) {offsetof(type, member), sizeof((type *)NULL)->member}
+#define TD_FIELD(type, member) \
+    { \
+        offsetof(type, member), sizeof((type *)NULL)->member \
+    }
 
 struct td_layout {
     size_t row_size;
@@ -38,7 +42,8 @@ struct td_table_writer {
     TD_VEC(struct td_block) blocks; /* those written */
 };
 
-void td_table_writer_init(struct td_table_writer *writer, struct td_index_writer *index, const struct td_layout *layout);
+void td_table_writer_init(struct td_table_writer *writer, struct td_index_writer *index,
+                          const struct td_layout *layout);
 void td_table_writer_fini(struct td_table_writer *writer);
 /* Adds row number `writer->count` and returns its struct, which the caller fills before the next call. */
 void *td_table_append(struct td_table_writer *writer) __attribute__((returns_nonnull));
@@ -57,7 +62,8 @@ struct td_table {
 };
 
 /* False if the blocks do not fit the file. */
-bool td_table_open(struct td_table *table, const struct td_index *index, size_t section, const struct td_layout *layout);
+bool td_table_open(struct td_table *table, const struct td_index *index, size_t section,
+                   const struct td_layout *layout);
 
 /* Makes a table in memory from `count` structs. It must be released with td_table_free_copy(), as may a zeroed one. */
 void td_table_copy_rows(struct td_table *table, const struct td_layout *layout, const void *rows, uint32_t count);

@@ -69,7 +69,8 @@ static bool open_elf(struct elf_file *file, char *path)
     }
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
-        const Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
+        const Elf_Data *data =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
         if (data && data->d_buf)
             read_build_id(td_cursor_over(data->d_buf, data->d_size), &file->build_id);
     }
@@ -84,7 +85,8 @@ static bool is_recorded_file(const struct elf_file *file, const struct td_trace 
     if (module->build_id)
         return same_build_id(td_text_get(&file->build_id), td_trace_text(trace, module->build_id));
     const struct td_facts *facts = &trace->facts;
-    int64_t recorded_ns = facts->wall_start_ns == TD_NULL ? facts->saved_ns : td_add(facts->wall_start_ns, facts->duration_ns);
+    int64_t recorded_ns =
+        facts->wall_start_ns == TD_NULL ? facts->saved_ns : td_add(facts->wall_start_ns, facts->duration_ns);
     int64_t changed_ns = td_add(td_scale(file->status.st_ctim.tv_sec, TD_SECOND, 1), file->status.st_ctim.tv_nsec);
     return supplied || (td_recorded_here(trace) && module->inode == file->status.st_ino && changed_ns <= recorded_ns);
 }
@@ -94,7 +96,8 @@ static int32_t rank_of(const GElf_Sym *symbol, const char *name)
 {
     int binding = GELF_ST_BIND(symbol->st_info);
     int32_t strength = (symbol->st_size ? 4 : 0) + (binding == STB_GLOBAL ? 2 : binding == STB_LOCAL);
-    return strength << 20 | (int32_t)(15 - TD_MIN(strspn(name, "_"), 15U)) << 16 | (int32_t)TD_MIN(strlen(name), 0xffffU);
+    return strength << 20 | (int32_t)(15 - TD_MIN(strspn(name, "_"), 15U)) << 16 |
+           (int32_t)TD_MIN(strlen(name), 0xffffU);
 }
 
 typedef TD_VEC(GElf_Phdr) segments;
@@ -134,7 +137,8 @@ static bool add_symbols(struct td_symtab *table, const segments *code, Elf *elf,
 static bool add_debug_symbols(struct td_symtab *table, const segments *code, const char *root, const char *build_id)
 {
     struct elf_file debug;
-    if (strlen(build_id) < 3 || !open_elf(&debug, td_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, build_id, build_id + 2)))
+    if (strlen(build_id) < 3 ||
+        !open_elf(&debug, td_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, build_id, build_id + 2)))
         return false;
     bool found = strcmp(td_text_get(&debug.build_id), build_id) == 0 && add_symbols(table, code, debug.elf, SHT_SYMTAB);
     close_elf(&debug);
@@ -148,14 +152,15 @@ static void read_file(struct td_symtab *table, const struct elf_file *file, cons
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
             td_vec_push(&code, segment);
-    if (!add_symbols(table, &code, file->elf, SHT_SYMTAB) && !add_debug_symbols(table, &code, root, td_text_get(&file->build_id)))
+    if (!add_symbols(table, &code, file->elf, SHT_SYMTAB) &&
+        !add_debug_symbols(table, &code, root, td_text_get(&file->build_id)))
         add_symbols(table, &code, file->elf, SHT_DYNSYM);
     td_symtab_sort(table, 0);
     td_vec_free(&code);
 }
 
-void td_elf_load(struct td_symtab *table, const struct td_trace *trace, const struct td_module *module, const char *symfs,
-                 struct td_error *why_not)
+void td_elf_load(struct td_symtab *table, const struct td_trace *trace, const struct td_module *module,
+                 const char *symfs, struct td_error *why_not)
 {
     const char *root = symfs ? symfs : "", *path = td_trace_text(trace, module->path);
     struct elf_file file;

@@ -26,7 +26,8 @@ static bool read_all(const char *path, struct td_text *text, struct td_error *er
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_raw(archive);
-    if (archive_read_open_filename(archive, path, CHUNK_SIZE) == ARCHIVE_OK && archive_read_next_header(archive, &entry) == ARCHIVE_OK)
+    if (archive_read_open_filename(archive, path, CHUNK_SIZE) == ARCHIVE_OK &&
+        archive_read_next_header(archive, &entry) == ARCHIVE_OK)
         while (text->length < MAX_FILE_SIZE && (count = archive_read_data(archive, chunk, CHUNK_SIZE)) > 0)
             td_text_append(text, chunk, (size_t)count);
     archive_read_free(archive);
@@ -123,8 +124,9 @@ static bool is_running_kernel(const struct td_trace *trace, const struct td_modu
 
     struct td_text notes = {0};
     struct td_error ignored;
-    bool same = read_all("/sys/kernel/notes", &notes, &ignored) &&
-                td_notes_have_build_id(td_cursor_over(notes.bytes, notes.length), td_trace_text(trace, kernel->build_id));
+    bool same =
+        read_all("/sys/kernel/notes", &notes, &ignored) &&
+        td_notes_have_build_id(td_cursor_over(notes.bytes, notes.length), td_trace_text(trace, kernel->build_id));
     td_text_fini(&notes);
     return same;
 }

@@ -45,7 +45,8 @@ static const struct td_symtab *load_symbols(struct namer *namer, const struct td
 
 /* A call that never returns can be its function's last instruction, so a return address is looked up one byte back.
  * Kernel stacks also hold interrupted addresses, which are exact, and kernel functions are padded. */
-static const char *find_function(const struct td_symtab *table, const struct td_module *module, const struct td_frame *frame)
+static const char *find_function(const struct td_symtab *table, const struct td_module *module,
+                                 const struct td_frame *frame)
 {
     uint64_t address = module->base + frame->offset;
     const char *name = frame->is_return && !module->in_kernel ? td_symtab_find(table, address - 1) : NULL;
@@ -98,7 +99,8 @@ static bool name_frames(struct namer *namer, const struct td_progress *progress,
         const struct td_symtab *table = load_symbols(namer, module, &own);
         for (uint64_t current = modules[i]; i < count && modules[i] == current; i++) {
             const struct td_frame *frame = &trace->frames[order[i]];
-            namer->names->frame_of_raw[order[i]] = name_frame(namer, module, frame->offset, find_function(table, module, frame));
+            namer->names->frame_of_raw[order[i]] =
+                name_frame(namer, module, frame->offset, find_function(table, module, frame));
         }
         td_symtab_fini(&own);
         ok = td_progress_report(progress, "Reading symbols", i, count, err);
@@ -113,7 +115,8 @@ static uint32_t graft(struct td_names *names, const struct td_trace *trace, uint
 {
     path->count = 0;
     for (; node && node < trace->node_count && trace->nodes[node].parent < node; node = trace->nodes[node].parent)
-        td_vec_push(path, trace->nodes[node].frame < trace->frame_count ? names->frame_of_raw[trace->nodes[node].frame] : 0);
+        td_vec_push(path,
+                    trace->nodes[node].frame < trace->frame_count ? names->frame_of_raw[trace->nodes[node].frame] : 0);
     while (path->count)
         onto = td_trie_child(&names->stacks, onto, path->items[--path->count]);
     return onto;

@@ -13,7 +13,7 @@ struct td_symbol_options {
 
 /* Ids in `strings`. */
 struct td_named_frame {
-    uint32_t text; /* "module!function" */
+    uint32_t text;   /* "module!function" */
     uint32_t module; /* 0 if the address lies in no image */
     uint32_t function;
     bool has_symbol, in_kernel;

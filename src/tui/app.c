@@ -24,14 +24,20 @@ struct td_outline *td_app_outline(struct td_app *app)
 struct td_query td_app_query(const struct td_app *app, const struct td_schema *schema)
 {
     const struct td_view *view = &app->view;
-    return (struct td_query){app->source, schema, view->selection.count ? &view->selection : NULL, &app->filter,
-                             .one_thread = view->only_thread != TD_NONE && schema->id != TD_PATH, .thread = view->only_thread,
-                             .without_idle = true, .one_event = true};
+    return (struct td_query){app->source,
+                             schema,
+                             view->selection.count ? &view->selection : NULL,
+                             &app->filter,
+                             .one_thread = view->only_thread != TD_NONE && schema->id != TD_PATH,
+                             .thread = view->only_thread,
+                             .without_idle = true,
+                             .one_event = true};
 }
 
 void td_app_add_hints(const struct td_app *app, const char *text, struct td_text *out)
 {
-    for (const char *open, *close; (open = strchr(text, '{')) != NULL && (close = strchr(open, '}')) != NULL; text = close + 1) {
+    for (const char *open, *close; (open = strchr(text, '{')) != NULL && (close = strchr(open, '}')) != NULL;
+         text = close + 1) {
         char *name = td_format("%.*s", (int)(close - open - 1), open + 1);
         const struct td_action *action = td_action_find(name);
         uint32_t key = td_keymap_key(&app->keymap, action, 0);
@@ -116,7 +122,8 @@ bool td_app_need_why(struct td_app *app, struct td_error *err)
     td_text_truncate(&app->why_summary, 0);
     if (view->subject != TD_NONE) {
         if (!td_app_need_clues(app, err) ||
-            !td_why_explain(&app->why, &app->clues, view->subject, view->selection.count ? &view->selection : &(struct td_spans){&whole, 1, 1}, err))
+            !td_why_explain(&app->why, &app->clues, view->subject,
+                            view->selection.count ? &view->selection : &(struct td_spans){&whole, 1, 1}, err))
             return false;
         td_words_summary(&app->why, view->is_stall, &app->why_summary);
     }
@@ -147,7 +154,8 @@ void td_app_refresh(struct td_app *app)
         }
         app->view.opens_hot_path = false;
     }
-    if (app->stale & TD_STALE_LANES && app->view.anchor_ns == TD_NULL) { /* lanes hold still while a selection is made */
+    if (app->stale & TD_STALE_LANES &&
+        app->view.anchor_ns == TD_NULL) { /* lanes hold still while a selection is made */
         td_app_check(app, td_lanes_refresh(app, &err), &err);
         app->stale &= ~(unsigned)TD_STALE_LANES;
     }

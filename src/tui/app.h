@@ -34,7 +34,11 @@ struct td_pane {
 extern const struct td_pane td_hangs_pane, td_table_pane, td_stacks_pane, td_chain_pane;
 extern const struct td_pane *const td_panes[TD_PANE_COUNT];
 
-enum td_stale { TD_STALE_LANES = 1 << TD_PANE_COUNT, TD_STALE_WHY = 2 << TD_PANE_COUNT, TD_STALE_ALL = (4 << TD_PANE_COUNT) - 1 };
+enum td_stale {
+    TD_STALE_LANES = 1 << TD_PANE_COUNT,
+    TD_STALE_WHY = 2 << TD_PANE_COUNT,
+    TD_STALE_ALL = (4 << TD_PANE_COUNT) - 1
+};
 
 struct td_app {
     struct td_source *source;
@@ -51,7 +55,7 @@ struct td_app {
     unsigned stale; /* a bit for each pane, and those of td_stale */
 
     struct td_outline outlines[TD_PANE_COUNT];
-    struct td_error failure; /* why the lower pane has no lines */
+    struct td_error failure;    /* why the lower pane has no lines */
     int pane_lines, lane_lines; /* as last drawn */
     td_lanes lanes;
     size_t first_lane;
@@ -98,7 +102,8 @@ void td_app_fini(struct td_app *app);
 /* navigate.c: moves that Backspace undoes. */
 void td_remember_view(struct td_app *app);
 struct td_subject td_subject_here(struct td_app *app);
-void td_subject_of_row(const struct td_app *app, const struct td_schema *schema, uint32_t row, struct td_subject *subject);
+void td_subject_of_row(const struct td_app *app, const struct td_schema *schema, uint32_t row,
+                       struct td_subject *subject);
 /* The subject of the rows of `query`: the longest wait among them, or else the first row. */
 void td_subject_of_query(struct td_app *app, const struct td_query *query, struct td_subject *subject);
 void td_explain(struct td_app *app, const struct td_subject *subject);

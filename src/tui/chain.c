@@ -1,4 +1,5 @@
-/* tui/chain.c: the pane that explains one thread's time: the sentence, the hops as a tree, and the stacks of one hop. */
+/* tui/chain.c: the pane that explains one thread's time: the sentence, the hops as a tree, and the stacks of one hop.
+ */
 #include "analysis/readier.h"
 #include "analysis/words.h"
 #include "query/lacks.h"
@@ -35,7 +36,9 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
 
 static uint64_t key_of(const struct td_app *app, struct td_line line)
 {
-    return td_pair(app->why.path.hops.items[line_at(app, line)->hop].depth + (line_at(app, line)->competitor != TD_NONE), thread_of(app, line_at(app, line)));
+    return td_pair(app->why.path.hops.items[line_at(app, line)->hop].depth +
+                       (line_at(app, line)->competitor != TD_NONE),
+                   thread_of(app, line_at(app, line)));
 }
 
 static bool can_open(const struct td_app *app, struct td_line line)
@@ -74,7 +77,8 @@ static void add_name(const struct td_app *app, const struct td_chain_line *line,
 
 static struct layout lay_out(struct td_app *app, int width)
 {
-    struct layout layout = {(int)strlen("THREAD"), (int)strlen("IN"), {app->why.span, 0}, td_timeline_of(app->source, NULL)};
+    struct layout layout = {
+        (int)strlen("THREAD"), (int)strlen("IN"), {app->why.span, 0}, td_timeline_of(app->source, NULL)};
     struct td_text text = {0};
     for (size_t i = 0; i < app->chain.count; i++) {
         td_text_truncate(&text, 0);
@@ -86,7 +90,7 @@ static struct layout lay_out(struct td_app *app, int width)
     }
     int room = TD_MAX(width - TIME_WIDTH - STATE_WIDTH - 4, 8);
     layout.name_width = TD_MIN(layout.name_width, room / 2);
-    layout.place_width = TD_MIN(layout.place_width, TD_MAX(room - layout.name_width - width / 7, 4));
+    layout.place_width = TD_MIN(layout.place_width, TD_MAX(room - layout.name_width - width / 12, 4));
     layout.bins.count = (size_t)TD_MAX(room - layout.name_width - layout.place_width, 1);
     td_text_fini(&text);
     return layout;
@@ -107,7 +111,8 @@ static void draw_lane(const struct td_app *app, struct td_pen *pen, const struct
     free(cells);
 }
 
-static void draw_line(struct td_app *app, struct td_pen pen, const struct td_chain_line *line, const struct layout *layout)
+static void draw_line(struct td_app *app, struct td_pen pen, const struct td_chain_line *line,
+                      const struct layout *layout)
 {
     const struct td_competitor *competitor = competitor_of(app, line);
     bool is_cause = !competitor && line->hop == app->why.causes.items[0].hop;
@@ -130,7 +135,8 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
 {
     int decimals = td_decimals_for(td_span_length(app->why.span) / 10);
     struct td_text text = {0};
-    td_text_printf(&text, " %-*s%*s %-*s%-*s ", layout->name_width, "THREAD", TIME_WIDTH, "TIME", STATE_WIDTH, "STATE", layout->place_width, "IN");
+    td_text_printf(&text, " %-*s%*s %-*s%-*s ", layout->name_width, "THREAD", TIME_WIDTH, "TIME", STATE_WIDTH, "STATE",
+                   layout->place_width, "IN");
     td_text_add_seconds(&text, app->why.span.start_ns, decimals);
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_text_truncate(&text, 0);
@@ -146,7 +152,9 @@ static void draw_wake(const struct td_app *app, struct td_box box, const struct 
 {
     const struct td_hop *hop = &app->why.path.hops.items[line->hop];
     bool waits = td_why_hop_state(&app->why, line->hop) == TD_STATE_WAITING;
-    uint32_t row = waits ? hop->longest_wait : hop->parent == TD_NONE ? TD_NONE : app->why.path.hops.items[hop->parent].longest_wait;
+    uint32_t row = waits                    ? hop->longest_wait
+                   : hop->parent == TD_NONE ? TD_NONE
+                                            : app->why.path.hops.items[hop->parent].longest_wait;
     const struct td_switch wait = td_trace_switch(app->trace, row);
     struct td_text title = {0};
     if (row == TD_NONE || line->competitor != TD_NONE || (!waits && wait.readier != hop->thread))
@@ -172,7 +180,8 @@ static void draw_stacks(const struct td_app *app, struct td_box box, const struc
 {
     const struct td_switch wait = td_trace_switch(app->trace, app->why.path.hops.items[line->hop].longest_wait);
     enum td_state state = td_why_hop_state(&app->why, line->hop);
-    const struct td_schema *schema = &td_schemas[state == TD_STATE_WAITING && !competitor_of(app, line) ? TD_SWITCHES : TD_SAMPLES];
+    const struct td_schema *schema =
+        &td_schemas[state == TD_STATE_WAITING && !competitor_of(app, line) ? TD_SWITCHES : TD_SAMPLES];
     struct td_text title = {0};
 
     td_trace_add_thread_name(app->trace, thread_of(app, line), &title);
@@ -227,7 +236,8 @@ static void draw(struct td_app *app, struct td_box box)
 
     const struct layout layout = lay_out(app, box.width);
     struct td_line *lines = td_alloc((size_t)box.height, sizeof *lines);
-    app->pane_lines = box.height - 1 - (box.height >= LEAST_STACK_ROWS + 3 ? TD_MAX(LEAST_STACK_ROWS, box.height / 3) : 0);
+    app->pane_lines =
+        box.height - 1 - (box.height >= LEAST_STACK_ROWS + 3 ? TD_MAX(LEAST_STACK_ROWS, box.height / 3) : 0);
     size_t count = td_outline_window(td_app_outline(app), app->pane_lines, lines);
     draw_headings(app, td_pen_at(box, 0), &layout);
     for (size_t i = 0; i < count; i++)
@@ -241,7 +251,8 @@ static void subject_of(struct td_app *app, struct td_line line, struct td_subjec
     const struct td_chain_line *here = line_at(app, line);
     const struct td_hop *hop = &app->why.path.hops.items[here->hop];
     bool waits = !competitor_of(app, here) && hop->states.wait_ns * 10 >= hop->time_ns;
-    *subject = (struct td_subject){thread_of(app, here), waits ? hop->longest_wait : TD_NONE, hop->extent, !line.position && app->view.is_stall};
+    *subject = (struct td_subject){thread_of(app, here), waits ? hop->longest_wait : TD_NONE, hop->extent,
+                                   !line.position && app->view.is_stall};
 }
 
 /* Opens the hop in the stack tree, and in the table too, so that each claim can be checked by hand. */
@@ -266,6 +277,8 @@ static void enter(struct td_app *app, struct td_line line)
 }
 
 const struct td_pane td_chain_pane = {
-    "Chain", {open_branch, key_of, can_open, add_text}, NULL, draw, subject_of, enter, NULL,
-    "{enter} this hop's stacks  {readier} go to its readier  {details} details  {back} back",
+    "Chain",    {open_branch, key_of, can_open, add_text},
+    NULL,       draw,
+    subject_of, enter,
+    NULL,       "{enter} this hop's stacks  {readier} go to its readier  {details} details  {back} back",
 };

@@ -61,13 +61,15 @@ bool td_config_read_file(const char *path, td_setting_reader *read, void *contex
     fclose(reading.file);
     if (line < 0)
         return td_fail(err, TD_ERR_USAGE, "%s: save it as UTF-8, not UTF-16", path);
-    return !line || td_fail(err, TD_ERR_USAGE, "%s:%d: %s", path, line, line == reading.error_line ? reading.error.message : "expected NAME = VALUE");
+    return !line || td_fail(err, TD_ERR_USAGE, "%s:%d: %s", path, line,
+                            line == reading.error_line ? reading.error.message : "expected NAME = VALUE");
 }
 
 bool td_config_read_user(const char *name, td_setting_reader *read, void *context, struct td_error *err)
 {
     const char *folder = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    char *path = folder && *folder == '/' ? td_format("%s/tracedig/%s", folder, name) : td_format("%s/.config/tracedig/%s", home ? home : "", name);
+    char *path = folder && *folder == '/' ? td_format("%s/tracedig/%s", folder, name)
+                                          : td_format("%s/.config/tracedig/%s", home ? home : "", name);
     bool ok = access(path, F_OK) != 0 || td_config_read_file(path, read, context, err);
     free(path);
     return ok;

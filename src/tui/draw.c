@@ -45,12 +45,16 @@ void td_put_emptiness(const struct td_app *app, struct td_box box, const char *l
     if (lack)
         td_text_printf(&text, "This trace has no %s. Record with: %s", lack, td_lack_remedy(app->trace));
     else if (view->only_thread != TD_NONE || *view->filter || view->selection.count)
-        td_app_add_hints(app, view->only_thread != TD_NONE ? "Nothing here for this thread in this time. {clear} shows all threads."
-                              : *view->filter              ? "Nothing here passes the filter. {filter} edits it; {clear} drops it."
-                                                           : "Nothing here in the selection. {clear} drops it.", &text);
+        td_app_add_hints(app,
+                         view->only_thread != TD_NONE
+                             ? "Nothing here for this thread in this time. {clear} shows all threads."
+                         : *view->filter ? "Nothing here passes the filter. {filter} edits it; {clear} drops it."
+                                         : "Nothing here in the selection. {clear} drops it.",
+                         &text);
     else
         td_text_add(&text, "Nothing here.");
-    td_put_paragraph(td_box_below((struct td_box){box.x + 2, box.y, box.width - 4, box.height}, 1), TD_ROLE_NOTICE, text.bytes);
+    td_put_paragraph(td_box_below((struct td_box){box.x + 2, box.y, box.width - 4, box.height}, 1), TD_ROLE_NOTICE,
+                     text.bytes);
     td_text_fini(&text);
 }
 

@@ -11,20 +11,23 @@ static struct spot spot_of(struct td_app *app)
 {
     struct td_spec *spec = &app->view.pivot.spec;
     size_t cursor = app->overlay.editor.cursor;
-    return cursor < spec->groups.count ? (struct spot){&spec->groups, cursor} : (struct spot){&spec->columns, cursor - spec->groups.count};
+    return cursor < spec->groups.count ? (struct spot){&spec->groups, cursor}
+                                       : (struct spot){&spec->columns, cursor - spec->groups.count};
 }
 
 void td_editor_move(struct td_app *app, ptrdiff_t lines)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
     ptrdiff_t last = (ptrdiff_t)(spec->groups.count + spec->columns.count) - 1;
-    app->overlay.editor.cursor = (size_t)TD_CLAMP((ptrdiff_t)app->overlay.editor.cursor + TD_CLAMP(lines, -TD_MAX_ITEMS, TD_MAX_ITEMS), 0, last);
+    app->overlay.editor.cursor =
+        (size_t)TD_CLAMP((ptrdiff_t)app->overlay.editor.cursor + TD_CLAMP(lines, -TD_MAX_ITEMS, TD_MAX_ITEMS), 0, last);
 }
 
 static struct td_item take(struct spot spot)
 {
     const struct td_item item = spot.list->items[spot.position];
-    memmove(spot.list->items + spot.position, spot.list->items + spot.position + 1, (--spot.list->count - spot.position) * sizeof item);
+    memmove(spot.list->items + spot.position, spot.list->items + spot.position + 1,
+            (--spot.list->count - spot.position) * sizeof item);
     return item;
 }
 
@@ -58,7 +61,8 @@ static void change_sides(struct td_app *app, struct spot spot)
 
 static void shift(struct td_app *app, struct spot spot, bool down)
 {
-    bool in_groups = spot.list == &app->view.pivot.spec.groups, at_edge = down ? spot.position + 1 == spot.list->count : !spot.position;
+    bool in_groups = spot.list == &app->view.pivot.spec.groups,
+         at_edge = down ? spot.position + 1 == spot.list->count : !spot.position;
     if (!at_edge)
         put(app, spot.list, down ? spot.position + 1 : spot.position - 1, take(spot));
     else if (in_groups == down)
@@ -74,7 +78,8 @@ static void next_total(struct td_app *app, struct spot spot)
     }
     do
         item = td_item_of(item.key.column, (item.total + 1) % TD_TOTAL_COUNT);
-    while (!td_total_fits(item.total, item.key.column) || (td_items_find(spot.list, &item) < spot.list->count && td_items_find(spot.list, &item) != spot.position));
+    while (!td_total_fits(item.total, item.key.column) ||
+           (td_items_find(spot.list, &item) < spot.list->count && td_items_find(spot.list, &item) != spot.position));
     spot.list->items[spot.position] = item;
 }
 
@@ -98,7 +103,8 @@ static void pick_item(struct td_app *app, int value)
     const struct td_items groups = spec->groups;
     const struct spot spot = spot_of(app);
     const struct td_item item = value < 0 ? td_item_of(NULL, TD_TOTAL_COUNT)
-                                          : td_item_of(&app->view.table->columns[value / TD_TOTAL_COUNT], (enum td_total)(value % TD_TOTAL_COUNT));
+                                          : td_item_of(&app->view.table->columns[value / TD_TOTAL_COUNT],
+                                                       (enum td_total)(value % TD_TOTAL_COUNT));
     put(app, &spec->columns, spot.list == &spec->columns ? spot.position + 1 : 0, item);
     note_change(app, &groups);
 }
@@ -156,7 +162,8 @@ void td_editor_draw(struct td_app *app, struct td_box box)
         pen = td_pen_at(box, (int)(i - first) + 1);
         pen.over = i == cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
         td_pen_put(&pen, TD_ROLE_TEXT, i == cursor ? "> " : "  ");
-        td_pen_put(&pen, i < spec->groups.count ? TD_ROLE_NOTICE : TD_ROLE_FAINT, i < spec->groups.count ? "group by" : "column");
+        td_pen_put(&pen, i < spec->groups.count ? TD_ROLE_NOTICE : TD_ROLE_FAINT,
+                   i < spec->groups.count ? "group by" : "column");
         td_pen_pad(&pen, TD_ROLE_TEXT, NAME_X);
         td_pen_put(&pen, TD_ROLE_TITLE, item->name);
         td_pen_pad(&pen, TD_ROLE_TEXT, TD_MAX(HELP_X, pen.x + 1));

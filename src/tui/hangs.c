@@ -106,7 +106,8 @@ static void draw_footer(struct td_app *app, struct td_box box)
     } else {
         td_hangs_add_verdict(app->trace, &text);
     }
-    td_put_paragraph(td_box_below((struct td_box){box.x + 2, box.y, box.width - 4, box.height}, 1), TD_ROLE_TEXT, text.bytes);
+    td_put_paragraph(td_box_below((struct td_box){box.x + 2, box.y, box.width - 4, box.height}, 1), TD_ROLE_TEXT,
+                     text.bytes);
     td_text_fini(&text);
 }
 
@@ -114,12 +115,14 @@ static void draw(struct td_app *app, struct td_box box)
 {
     enum { FOOTER_ROWS = 4 };
     struct td_line *lines = td_alloc((size_t)box.height, sizeof *lines);
-    size_t count = td_outline_window(td_app_outline(app), app->pane_lines = box.height - 1 - (box.height > 8 ? FOOTER_ROWS : 0), lines);
+    size_t count = td_outline_window(td_app_outline(app),
+                                     app->pane_lines = box.height - 1 - (box.height > 8 ? FOOTER_ROWS : 0), lines);
     int name_width = widest_name(app, box.width / 3);
     struct td_pen pen = td_pen_at(box, 0);
     struct td_text text = {0};
 
-    td_text_printf(&text, " %*s%*s %-*s  WHAT HAPPENED", START_WIDTH, "START", LENGTH_WIDTH, "LENGTH", name_width, "  THREAD");
+    td_text_printf(&text, " %*s%*s %-*s  WHAT HAPPENED", START_WIDTH, "START", LENGTH_WIDTH, "LENGTH", name_width,
+                   "  THREAD");
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_pen_pad(&pen, TD_ROLE_HEADING, pen.end_x);
     for (size_t i = 0; i < count; i++)
@@ -135,7 +138,8 @@ static void draw(struct td_app *app, struct td_box box)
 static void subject_of(struct td_app *app, struct td_line line, struct td_subject *subject)
 {
     const struct td_suspect *suspect = &hang_at(app, line)->suspect;
-    const struct td_query query = {app->source, &td_schemas[TD_SWITCHES], &(struct td_spans){&(struct td_spans_item){suspect->span, 0}, 1, 1},
+    const struct td_query query = {app->source, &td_schemas[TD_SWITCHES],
+                                   &(struct td_spans){&(struct td_spans_item){suspect->span, 0}, 1, 1},
                                    .one_thread = true, .thread = suspect->thread};
     td_subject_of_query(app, &query, subject);
     *subject = (struct td_subject){suspect->thread, subject->wait, suspect->span, true};
@@ -148,6 +152,8 @@ static void enter(struct td_app *app, struct td_line line)
 }
 
 const struct td_pane td_hangs_pane = {
-    "Hangs", {open_branch, key_of, can_open, add_text}, NULL, draw, subject_of, enter, NULL,
-    "{enter} explain  {right} others in it  {table} all threads  {switch-focus} timeline  {help} help",
+    "Hangs",    {open_branch, key_of, can_open, add_text},
+    NULL,       draw,
+    subject_of, enter,
+    NULL,       "{enter} explain  {right} others in it  {table} all threads  {switch-focus} timeline  {help} help",
 };

@@ -72,7 +72,8 @@ struct td_pen td_input_draw(const struct td_input *input, struct td_pen pen, siz
     while (*next) {
         size_t at = (size_t)(next - input->text);
         td_char_next(&next, &code);
-        char *character = td_format("%.*s", (int)((size_t)(next - input->text) - at), code < ' ' ? "?" : input->text + at);
+        char *character =
+            td_format("%.*s", (int)((size_t)(next - input->text) - at), code < ' ' ? "?" : input->text + at);
         td_pen_put(&pen, at >= error_at || (error_at != SIZE_MAX && !*next) ? TD_ROLE_ERROR : TD_ROLE_TEXT, character);
         caret = at < input->caret ? pen : caret;
         free(character);

@@ -11,12 +11,25 @@ static const struct {
     const char *name, *shown;
     uint32_t key;
 } key_names[] = {
-    {"<up>", "Up", TD_KEY_UP}, {"<down>", "Down", TD_KEY_DOWN}, {"<left>", "Left", TD_KEY_LEFT},
-    {"<right>", "Right", TD_KEY_RIGHT}, {"<page-up>", "PgUp", TD_KEY_PAGE_UP}, {"<page-down>", "PgDn", TD_KEY_PAGE_DOWN},
-    {"<home>", "Home", TD_KEY_HOME}, {"<end>", "End", TD_KEY_END}, {"<delete>", "Del", TD_KEY_DELETE},
-    {"<tab>", "Tab", TD_KEY_TAB}, {"<back-tab>", "S-Tab", TD_KEY_BACK_TAB}, {"<enter>", "Enter", TD_KEY_ENTER},
-    {"<escape>", "Esc", TD_KEY_ESCAPE}, {"<backspace>", "Bksp", TD_KEY_BACKSPACE}, {"<space>", "Space", ' '},
-    {"<colon>", ":", ':'}, {"<semicolon>", ";", ';'}, {"<hash>", "#", '#'}, {"<equals>", "=", '='},
+    {"<up>", "Up", TD_KEY_UP},
+    {"<down>", "Down", TD_KEY_DOWN},
+    {"<left>", "Left", TD_KEY_LEFT},
+    {"<right>", "Right", TD_KEY_RIGHT},
+    {"<page-up>", "PgUp", TD_KEY_PAGE_UP},
+    {"<page-down>", "PgDn", TD_KEY_PAGE_DOWN},
+    {"<home>", "Home", TD_KEY_HOME},
+    {"<end>", "End", TD_KEY_END},
+    {"<delete>", "Del", TD_KEY_DELETE},
+    {"<tab>", "Tab", TD_KEY_TAB},
+    {"<back-tab>", "S-Tab", TD_KEY_BACK_TAB},
+    {"<enter>", "Enter", TD_KEY_ENTER},
+    {"<escape>", "Esc", TD_KEY_ESCAPE},
+    {"<backspace>", "Bksp", TD_KEY_BACKSPACE},
+    {"<space>", "Space", ' '},
+    {"<colon>", ":", ':'},
+    {"<semicolon>", ";", ';'},
+    {"<hash>", "#", '#'},
+    {"<equals>", "=", '='},
 };
 
 /* TD_KEY_NONE if the word names no key. */
@@ -65,10 +78,12 @@ static bool make_way(struct loading *loading, const struct td_action *action, ui
     td_keymap *keymap = loading->keymap;
     for (size_t i = keymap->count; i--;) {
         const struct td_binding *binding = &keymap->items[i];
-        if (key ? binding->key != key || !(binding->action->places & action->places) : binding->action != action || i >= loading->earlier)
+        if (key ? binding->key != key || !(binding->action->places & action->places)
+                : binding->action != action || i >= loading->earlier)
             continue;
         if (i >= loading->earlier && binding->action != action)
-            return td_fail(err, TD_ERR_USAGE, "one key is given to both %s and %s", binding->action->name, action->name);
+            return td_fail(err, TD_ERR_USAGE, "one key is given to both %s and %s", binding->action->name,
+                           action->name);
         loading->earlier -= i < loading->earlier;
         memmove(keymap->items + i, keymap->items + i + 1, (--keymap->count - i) * sizeof *binding);
     }
@@ -86,7 +101,8 @@ static bool read_binding(void *context, const char *name, const char *value, str
     bool ok = make_way(loading, action, TD_KEY_NONE, err);
     for (char *word = strtok_r(words, " \t", &rest); ok && word; word = strtok_r(NULL, " \t", &rest)) {
         uint32_t key = parse_key(word);
-        ok = key ? make_way(loading, action, key, err) : td_fail(err, TD_ERR_USAGE, "'%s' is no key; divide keys by spaces", word);
+        ok = key ? make_way(loading, action, key, err)
+                 : td_fail(err, TD_ERR_USAGE, "'%s' is no key; divide keys by spaces", word);
         if (ok)
             td_vec_push(loading->keymap, (struct td_binding){key, action});
     }
@@ -96,7 +112,8 @@ static bool read_binding(void *context, const char *name, const char *value, str
 
 bool td_keymap_load(td_keymap *keymap, const char *path, struct td_error *err)
 {
-    return td_config_read_text(td_config_builtin("keymaps/default.ini"), read_binding, &(struct loading){keymap, 0}, err) &&
+    return td_config_read_text(td_config_builtin("keymaps/default.ini"), read_binding, &(struct loading){keymap, 0},
+                               err) &&
            td_config_read_user("keymap.ini", read_binding, &(struct loading){keymap, keymap->count}, err) &&
            (!path || td_config_read_file(path, read_binding, &(struct loading){keymap, keymap->count}, err));
 }

@@ -10,7 +10,8 @@ static int name_width(const struct td_app *app)
 
 struct td_bins td_lanes_bins(const struct td_app *app)
 {
-    return (struct td_bins){app->view.visible, (size_t)TD_MAX(app->screen.width - name_width(app) - USAGE_WIDTH - 2, 1)};
+    return (struct td_bins){app->view.visible,
+                            (size_t)TD_MAX(app->screen.width - name_width(app) - USAGE_WIDTH - 2, 1)};
 }
 
 static size_t find_lane(const td_lanes *lanes, enum td_lane_kind kind, uint32_t id)
@@ -36,7 +37,8 @@ static size_t pin(struct td_app *app, uint32_t thread, size_t position)
         return position;
     if (found == lanes->count) {
         const struct td_track track = td_track_of_thread(app->trace, thread);
-        td_vec_push(lanes, (struct td_lane){TD_LANE_THREAD, thread, td_track_within(&track, td_view_span(&app->view, app->trace))});
+        td_vec_push(lanes, (struct td_lane){TD_LANE_THREAD, thread,
+                                            td_track_within(&track, td_view_span(&app->view, app->trace))});
     }
     const struct td_lane lane = lanes->items[found];
     memmove(lanes->items + position + 1, lanes->items + position, (found - position) * sizeof lane);
@@ -52,7 +54,8 @@ bool td_lanes_refresh(struct td_app *app, struct td_error *err)
 
     app->lanes.count = app->first_lane = 0;
     app->lane_states_key = 0;
-    if (!td_timeline_list(&timeline, TD_LANE_TOTAL, span, &app->lanes, err) || !td_timeline_list(&timeline, view->lane_kind, span, &app->lanes, err))
+    if (!td_timeline_list(&timeline, TD_LANE_TOTAL, span, &app->lanes, err) ||
+        !td_timeline_list(&timeline, view->lane_kind, span, &app->lanes, err))
         return false;
     if (view->lane_kind != TD_LANE_THREAD)
         return true;
@@ -67,13 +70,15 @@ bool td_lanes_refresh(struct td_app *app, struct td_error *err)
 }
 
 /* The selection's ends are brackets, and the cursor a bar, so that both read without colour. */
-static void draw_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, struct td_bins bins, bool has_cursor)
+static void draw_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, struct td_bins bins,
+                       bool has_cursor)
 {
     const struct td_view *view = &app->view;
     const struct td_span span = td_view_span(view, app->trace);
     size_t cursor = view->on_timeline ? td_bins_index(bins, view->cursor_ns) : SIZE_MAX;
     bool in_sight = view->selection.count && td_span_length(td_span_clip(span, bins.span)) > 0;
-    size_t first = in_sight ? td_bins_index(bins, span.start_ns) : SIZE_MAX, last = in_sight ? td_bins_index(bins, span.end_ns - 1) : 0;
+    size_t first = in_sight ? td_bins_index(bins, span.start_ns) : SIZE_MAX,
+           last = in_sight ? td_bins_index(bins, span.end_ns - 1) : 0;
 
     for (size_t i = 0; i < bins.count; i++) {
         pen->over = i == cursor && has_cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
@@ -86,20 +91,22 @@ static void draw_cells(const struct td_app *app, struct td_pen *pen, const struc
     }
 }
 
-static void draw_lane(const struct td_app *app, const struct td_timeline *timeline, struct td_pen pen, const struct td_lane *lane,
-                      const struct td_states *states, bool has_cursor)
+static void draw_lane(const struct td_app *app, const struct td_timeline *timeline, struct td_pen pen,
+                      const struct td_lane *lane, const struct td_states *states, bool has_cursor)
 {
     const struct td_bins bins = td_lanes_bins(app);
     struct td_cell *cells = td_alloc(bins.count, sizeof *cells);
     struct td_text text = {0};
-    int64_t usage = td_lane_usage(timeline, lane, lane->total.run_ns, td_span_length(td_view_span(&app->view, app->trace)));
+    int64_t usage =
+        td_lane_usage(timeline, lane, lane->total.run_ns, td_span_length(td_view_span(&app->view, app->trace)));
 
     pen.over = has_cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
     td_pen_put(&pen, TD_ROLE_TEXT, has_cursor ? ">" : " ");
     td_lane_add_name(app->trace, lane, &text);
     td_put_cell(app, &pen, lane->kind == TD_LANE_TOTAL ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, name_width(app));
     if (usage != TD_NULL && app->view.anchor_ns == TD_NULL)
-        td_text_printf(&text, usage && usage < TD_SHARE_PER_PERCENT / 2 ? "<1%%" : "%.0f%%", (double)usage / TD_SHARE_PER_PERCENT);
+        td_text_printf(&text, usage && usage < TD_SHARE_PER_PERCENT / 2 ? "<1%%" : "%.0f%%",
+                       (double)usage / TD_SHARE_PER_PERCENT);
     td_put_cell(app, &pen, TD_ROLE_VALUE, &text, -USAGE_WIDTH);
     pen.over = TD_ROLE_TEXT;
     td_pen_put(&pen, TD_ROLE_TEXT, " ");
@@ -138,7 +145,8 @@ static size_t choose_lanes(struct td_app *app, size_t rows, struct td_lane *show
     return count;
 }
 
-static bool fill_lanes(struct td_app *app, const struct td_timeline *timeline, const struct td_lane *shown, size_t count)
+static bool fill_lanes(struct td_app *app, const struct td_timeline *timeline, const struct td_lane *shown,
+                       size_t count)
 {
     const struct td_bins bins = td_lanes_bins(app);
     struct td_error err;
@@ -169,7 +177,8 @@ void td_lanes_draw(struct td_app *app, struct td_box box)
         td_pen_put(&pen, TD_ROLE_FAINT, " No context switches or CPU samples to draw.");
     } else if (fill_lanes(app, &timeline, shown, count)) {
         for (size_t i = 0; i < count; i++)
-            draw_lane(app, &timeline, td_pen_at(box, (int)i), &shown[i], app->lane_states + i * td_lanes_bins(app).count,
+            draw_lane(app, &timeline, td_pen_at(box, (int)i), &shown[i],
+                      app->lane_states + i * td_lanes_bins(app).count,
                       app->view.on_timeline && cursor == (i ? app->first_lane + i : 0));
     }
     draw_axis(app, td_pen_at(box, box.height - 1), count);

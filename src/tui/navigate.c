@@ -26,11 +26,15 @@ void td_go_back(struct td_app *app, int or_quit)
     app->stale = TD_STALE_ALL;
 }
 
-void td_subject_of_row(const struct td_app *app, const struct td_schema *schema, uint32_t row, struct td_subject *subject)
+void td_subject_of_row(const struct td_app *app, const struct td_schema *schema, uint32_t row,
+                       struct td_subject *subject)
 {
     const struct td_table *table = td_source_table(app->source, schema->id);
-    subject->span = (struct td_span){td_table_get(table, schema->layout.start, row), td_table_get(table, schema->layout.end, row)};
-    subject->thread = schema->thread.size ? (uint32_t)td_table_get(table, schema->thread, row) : schema->id == TD_THREADS ? row : TD_NONE;
+    subject->span =
+        (struct td_span){td_table_get(table, schema->layout.start, row), td_table_get(table, schema->layout.end, row)};
+    subject->thread = schema->thread.size        ? (uint32_t)td_table_get(table, schema->thread, row)
+                      : schema->id == TD_THREADS ? row
+                                                 : TD_NONE;
     subject->is_stall = schema->id == TD_UI_DELAYS;
     if (schema->id == TD_SWITCHES) {
         subject->wait = row;
@@ -91,7 +95,8 @@ static void open_chain(struct td_app *app, uint32_t thread)
 static struct td_subject find_stall(struct td_app *app, struct td_subject subject)
 {
     struct td_error err;
-    if (td_span_length(subject.span) > 0 || app->view.selection.count || !td_app_check(app, td_app_need_hangs(app, &err), &err))
+    if (td_span_length(subject.span) > 0 || app->view.selection.count ||
+        !td_app_check(app, td_app_need_hangs(app, &err), &err))
         return subject;
     for (size_t i = 0; i < app->all_hangs.all.count; i++)
         if (app->all_hangs.all.items[i].suspect.thread == subject.thread)
@@ -208,7 +213,9 @@ void td_select_row(struct td_app *app, int unused)
     const struct td_subject subject = td_subject_here(app);
     (void)unused;
     if (td_span_length(subject.span) <= 0) {
-        td_app_say(app, "This row has no time of its own. {switch-focus} goes to the timeline, where any time can be selected.");
+        td_app_say(
+            app,
+            "This row has no time of its own. {switch-focus} goes to the timeline, where any time can be selected.");
         return;
     }
     td_remember_view(app);

@@ -47,7 +47,8 @@ static struct td_branch *open_branch(struct td_outline *outline, struct td_line 
 {
     struct td_branch *branch = td_alloc(1, sizeof *branch);
     if (line.branch)
-        *branch = (struct td_branch){line.branch, line.position, line.branch->depth + 1, .hash = hash_of(outline, line)};
+        *branch =
+            (struct td_branch){line.branch, line.position, line.branch->depth + 1, .hash = hash_of(outline, line)};
     if (!outline->source->open(outline->app, branch, err)) {
         free_branch(branch);
         return NULL;
@@ -158,7 +159,8 @@ static struct td_line neighbour(struct td_line line, bool forwards)
 
 static struct td_line end_line(const struct td_outline *outline, bool last)
 {
-    return last ? last_under((struct td_line){outline->top, outline->top->count - 1}) : (struct td_line){outline->top, 0};
+    return last ? last_under((struct td_line){outline->top, outline->top->count - 1})
+                : (struct td_line){outline->top, 0};
 }
 
 void td_outline_move(struct td_outline *outline, ptrdiff_t lines)

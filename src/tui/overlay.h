@@ -81,7 +81,16 @@ void td_page_close(struct td_app *app, int unused);
 void td_page_draw(struct td_app *app, struct td_box box);
 
 /* editor.c */
-enum td_edit { TD_EDIT_OPEN, TD_EDIT_CLOSE, TD_EDIT_ADD, TD_EDIT_REMOVE, TD_EDIT_UP, TD_EDIT_DOWN, TD_EDIT_GROUP, TD_EDIT_TOTAL };
+enum td_edit {
+    TD_EDIT_OPEN,
+    TD_EDIT_CLOSE,
+    TD_EDIT_ADD,
+    TD_EDIT_REMOVE,
+    TD_EDIT_UP,
+    TD_EDIT_DOWN,
+    TD_EDIT_GROUP,
+    TD_EDIT_TOTAL
+};
 void td_editor_do(struct td_app *app, int edit);
 void td_editor_move(struct td_app *app, ptrdiff_t lines);
 void td_editor_draw(struct td_app *app, struct td_box box);

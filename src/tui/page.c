@@ -43,8 +43,10 @@ void td_page_help(struct td_app *app, int unused)
     (void)unused;
 
     add_keys(app, focus, text);
-    td_text_printf(text, "\nSigns\n  %s%s%s running, by how much   %s ready, with no CPU   %s waiting   ? lost events\n",
-                   td_glyph(app, "▁", "_"), td_glyph(app, "▄", "="), td_glyph(app, "█", "#"), td_glyph(app, "▒", "~"), td_glyph(app, "·", "."));
+    td_text_printf(text,
+                   "\nSigns\n  %s%s%s running, by how much   %s ready, with no CPU   %s waiting   ? lost events\n",
+                   td_glyph(app, "▁", "_"), td_glyph(app, "▄", "="), td_glyph(app, "█", "#"), td_glyph(app, "▒", "~"),
+                   td_glyph(app, "·", "."));
     td_text_add(text, "  [ ] the selection   *12 ms only the selected part   name? an inferred readier\n"
                       "  (clause) a part of the filter for which this table has no column\n");
     td_text_printf(text, "\nColumns of %s, for filters and totals\n", schema->name);
@@ -156,7 +158,8 @@ static ptrdiff_t draw_text(const char *text, struct td_box box, ptrdiff_t skippe
     ptrdiff_t row = 0;
     for (; *text; text += strcspn(text, "\n") + 1) {
         int indent = (int)strspn(text, " ");
-        struct td_box rest = td_box_below((struct td_box){box.x + indent, box.y, box.width - indent, box.height}, (int)TD_MIN(row - skipped, box.height));
+        struct td_box rest = td_box_below((struct td_box){box.x + indent, box.y, box.width - indent, box.height},
+                                          (int)TD_MIN(row - skipped, box.height));
         rest.height = row < skipped ? 0 : rest.height;
         int taken = td_put_paragraph(rest, indent ? TD_ROLE_TEXT : TD_ROLE_TITLE, text + indent);
         row += TD_MAX(taken, 1);

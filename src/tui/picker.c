@@ -38,7 +38,8 @@ static void list_fitting(const struct td_picker *picker, td_ids *fitting)
 
 void td_picker_key(struct td_app *app, uint32_t key)
 {
-    static const uint32_t motions[] = {[TD_UP] = TD_KEY_UP, [TD_DOWN] = TD_KEY_DOWN, [TD_PAGE_UP] = TD_KEY_PAGE_UP, [TD_PAGE_DOWN] = TD_KEY_PAGE_DOWN};
+    static const uint32_t motions[] = {
+        [TD_UP] = TD_KEY_UP, [TD_DOWN] = TD_KEY_DOWN, [TD_PAGE_UP] = TD_KEY_PAGE_UP, [TD_PAGE_DOWN] = TD_KEY_PAGE_DOWN};
     struct td_picker *picker = &app->overlay.picker;
     void (*pick)(struct td_app *, int) = picker->pick;
     td_ids fitting = {0};
@@ -46,7 +47,8 @@ void td_picker_key(struct td_app *app, uint32_t key)
     list_fitting(picker, &fitting);
     for (enum td_motion motion = 0; motion < TD_COUNT(motions); motion++)
         if (key == motions[motion] && fitting.count)
-            picker->cursor = (size_t)TD_CLAMP((ptrdiff_t)picker->cursor + td_motion_lines(motion, app->pane_lines), 0, (ptrdiff_t)fitting.count - 1);
+            picker->cursor = (size_t)TD_CLAMP((ptrdiff_t)picker->cursor + td_motion_lines(motion, app->pane_lines), 0,
+                                              (ptrdiff_t)fitting.count - 1);
     if (key == TD_KEY_ESCAPE || key == TD_KEY_INTERRUPT) {
         picker->pick = NULL;
     } else if (key == TD_KEY_ENTER && picker->cursor < fitting.count) {

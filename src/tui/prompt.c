@@ -1,4 +1,5 @@
-/* tui/prompt.c: the filter and search prompts, which act on each key. A bad pattern leaves the last good one in force. */
+/* tui/prompt.c: the filter and search prompts, which act on each key. A bad pattern leaves the last good one in force.
+ */
 #include "tui/app.h"
 
 void td_prompt_open(struct td_app *app, int kind)
@@ -90,7 +91,8 @@ static void recall(struct td_app *app, bool older)
     if (older ? !prompt->recalled : prompt->recalled == count)
         return;
     prompt->recalled += older ? SIZE_MAX : 1;
-    td_input_set(&prompt->input, prompt->recalled < count ? prompt->histories[prompt->kind].items[prompt->recalled].text : "");
+    td_input_set(&prompt->input,
+                 prompt->recalled < count ? prompt->histories[prompt->kind].items[prompt->recalled].text : "");
     apply(app);
 }
 

@@ -46,14 +46,16 @@ static void draw_title(const struct td_app *app, struct td_pen pen, struct td_te
 
     td_pen_put(&pen, TD_ROLE_FAINT, rule);
     td_pen_put(&pen, TD_ROLE_TEXT, " ");
-    td_put_cell(app, &pen, TD_ROLE_TITLE, title, TD_CLAMP(end_x - pen.x, 0, (int)td_string_width(td_text_get(title)) + 1));
+    td_put_cell(app, &pen, TD_ROLE_TITLE, title,
+                TD_CLAMP(end_x - pen.x, 0, (int)td_string_width(td_text_get(title)) + 1));
     while (pen.x < end_x)
         td_pen_put(&pen, TD_ROLE_FAINT, rule);
     td_pen_put(&pen, TD_ROLE_FAINT, note);
     free(note);
 }
 
-void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_text *title, uint32_t stack, const char *lack)
+void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_text *title, uint32_t stack,
+                       const char *lack)
 {
     const struct td_names *names = &app->source->names;
     struct td_text text = {0};
@@ -74,7 +76,8 @@ void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_te
     }
     if (!depth) {
         td_text_printf(&text, lack ? "The trace has no %s." : "No stack was recorded here.", lack);
-        td_put_paragraph((struct td_box){box.x + 2, box.y + 1, box.width - 3, box.height - 1}, TD_ROLE_FAINT, text.bytes);
+        td_put_paragraph((struct td_box){box.x + 2, box.y + 1, box.width - 3, box.height - 1}, TD_ROLE_FAINT,
+                         text.bytes);
     }
     td_text_fini(&text);
     td_vec_free(&frames);

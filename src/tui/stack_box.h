@@ -5,6 +5,7 @@
 #include "tui/app.h"
 
 /* `stack` is a named one. If it is empty, `lack` says what the trace did not record, or is NULL. Empties `title`. */
-void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_text *title, uint32_t stack, const char *lack);
+void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_text *title, uint32_t stack,
+                       const char *lack);
 
 #endif

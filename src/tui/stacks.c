@@ -23,9 +23,11 @@ static uint32_t node_of(const struct td_app *app, struct td_line line)
 static bool build_tree(struct td_app *app, struct td_error *err)
 {
     const struct td_query query = td_app_query(app, schema_of(app));
-    const struct td_tree_options options = {stack_column(app), td_schema_column(query.schema, app->view.tree->weight), app->view.inverted, NULL};
+    const struct td_tree_options options = {stack_column(app), td_schema_column(query.schema, app->view.tree->weight),
+                                            app->view.inverted, NULL};
     td_tree_fini(&app->tree);
-    return (query.schema->id != TD_PATH || td_app_need_path(app, err)) && td_tree_build(&app->tree, &query, &options, err);
+    return (query.schema->id != TD_PATH || td_app_need_path(app, err)) &&
+           td_tree_build(&app->tree, &query, &options, err);
 }
 
 static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_error *err)
@@ -34,7 +36,8 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
         branch->id = node_of(app, (struct td_line){branch->parent, branch->position});
     else if (!build_tree(app, err))
         return false;
-    branch->count = td_lack_of(app->trace, schema_of(app), stack_column(app)) ? 0 : td_tree_child_count(&app->tree, branch->id);
+    branch->count =
+        td_lack_of(app->trace, schema_of(app), stack_column(app)) ? 0 : td_tree_child_count(&app->tree, branch->id);
     return true;
 }
 
@@ -71,8 +74,9 @@ static void draw(struct td_app *app, struct td_box box)
     struct td_pen pen = td_pen_at(box, 0);
     struct td_text text = {0};
 
-    td_text_printf(&text, " %*s%*s%*s%*s   FRAME, %s", SHARE_WIDTH, "SHARE", VALUE_WIDTH, "TOTAL", self_width, self_width ? "SELF" : "",
-                   count_width, count_width ? "COUNT" : "", app->view.inverted ? "then its callers" : "then its callees");
+    td_text_printf(&text, " %*s%*s%*s%*s   FRAME, %s", SHARE_WIDTH, "SHARE", VALUE_WIDTH, "TOTAL", self_width,
+                   self_width ? "SELF" : "", count_width, count_width ? "COUNT" : "",
+                   app->view.inverted ? "then its callers" : "then its callees");
     td_put_cell(app, &pen, TD_ROLE_HEADING, &text, box.width);
     for (size_t i = 0; i < count; i++) {
         const struct td_tree_sums *sums = &app->tree.sums.items[node_of(app, lines[i])];
@@ -83,7 +87,9 @@ static void draw(struct td_app *app, struct td_box box)
         put_value(app, &pen, TD_UNIT_COUNT, sums->count, count_width);
         td_pen_put(&pen, TD_ROLE_TEXT, " ");
         add_text(app, lines[i], &text);
-        td_put_tree_label(app, &pen, lines[i], skipped, app->source->names.frames.items[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
+        td_put_tree_label(
+            app, &pen, lines[i], skipped,
+            app->source->names.frames.items[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
     }
     if (!count)
         td_put_emptiness(app, td_box_below(box, 1), td_lack_of(app->trace, schema_of(app), stack_column(app)));
@@ -94,7 +100,8 @@ static void draw(struct td_app *app, struct td_box box)
 /* The rows with the heaviest of the stacks that pass through this frame. */
 static void subject_of(struct td_app *app, struct td_line line, struct td_subject *subject)
 {
-    const struct td_match match = {{.column = stack_column(app)}, td_value_of_text(app->tree.sums.items[node_of(app, line)].heaviest_stack)};
+    const struct td_match match = {{.column = stack_column(app)},
+                                   td_value_of_text(app->tree.sums.items[node_of(app, line)].heaviest_stack)};
     struct td_query query = td_app_query(app, schema_of(app));
     query.matches = &match;
     query.match_count = 1;
@@ -144,7 +151,13 @@ static void add_title(const struct td_app *app, struct td_text *text)
 }
 
 const struct td_pane td_stacks_pane = {
-    "Stacks", {open_branch, key_of, can_open, add_text}, add_title, draw, subject_of, enter, reveal,
+    "Stacks",
+    {open_branch, key_of, can_open, add_text},
+    add_title,
+    draw,
+    subject_of,
+    enter,
+    reveal,
     "{right} open  {open-hot-path} hot path  {invert} invert  {choose} samples, waits or wakes  {search} search",
 };
 
@@ -164,7 +177,8 @@ void td_stacks_choose(struct td_app *app)
 {
     td_picker_open(app, "Stacks", pick_tree);
     for (size_t i = 0; i < td_tree_preset_count; i++)
-        td_picker_add(app, td_tree_presets[i].name, td_tree_presets[i].help, (int)i, app->view.tree == &td_tree_presets[i]);
+        td_picker_add(app, td_tree_presets[i].name, td_tree_presets[i].help, (int)i,
+                      app->view.tree == &td_tree_presets[i]);
 }
 
 void td_stacks_invert(struct td_app *app, int unused)

@@ -44,7 +44,8 @@ static void add_cell(const struct td_app *app, struct td_line line, size_t colum
     size_t index = result->columns.count - app->view.pivot.spec.columns.count + column;
     if (td_result_is_clipped(result, index, line.position))
         td_text_add(text, "*");
-    td_value_add_text(app->source, result->columns.items[index].unit, td_result_get(result, index, line.position), text);
+    td_value_add_text(app->source, result->columns.items[index].unit, td_result_get(result, index, line.position),
+                      text);
 }
 
 static void add_text(const struct td_app *app, struct td_line line, struct td_text *text)
@@ -84,7 +85,8 @@ static bool is_text(const struct td_item *item)
 static int column_width(const struct td_app *app, const struct td_line *lines, size_t count, size_t column)
 {
     const struct td_item *item = &app->view.pivot.spec.columns.items[column];
-    bool is_time = item->key.column && item->total < TD_TOTAL_SHARE && item->key.column->unit >= TD_UNIT_TIME && !is_text(item);
+    bool is_time =
+        item->key.column && item->total < TD_TOTAL_SHARE && item->key.column->unit >= TD_UNIT_TIME && !is_text(item);
     size_t width = TD_MAX(strlen(item->name), is_time ? 10U : 5U);
     struct td_text text = {0};
     for (size_t i = 0; i < count; i++) {
@@ -102,7 +104,8 @@ static struct layout lay_out(const struct td_app *app, const struct td_line *lin
     struct layout layout = {.first = TD_MIN(app->view.hidden_columns, spec->columns.count)};
     int least = TD_MIN(LEAST_LABEL_WIDTH, width / 2), used = 0;
     for (size_t i = 0; i < spec->groups.count; i++)
-        if (spec->groups.items[i].key.column->unit >= TD_UNIT_NAME && spec->groups.items[i].key.column->unit != TD_UNIT_CAUSE)
+        if (spec->groups.items[i].key.column->unit >= TD_UNIT_NAME &&
+            spec->groups.items[i].key.column->unit != TD_UNIT_CAUSE)
             least = TD_MAX(least, width * 2 / 5);
 
     for (layout.past = layout.first; layout.past < spec->columns.count; layout.past++) {
@@ -141,14 +144,16 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
         bool descends = spec->order.descending || !td_item_is_set(&spec->order.item);
         td_pen_put(&pen, TD_ROLE_HEADING, !sorts ? " " : descends ? td_glyph(app, "▼", "v") : td_glyph(app, "▲", "^"));
         add_heading(item->name, &text);
-        td_put_cell(app, &pen, sorts ? TD_ROLE_HEADING_SORTED : TD_ROLE_HEADING, &text, is_text(item) ? layout->widths[i] : -layout->widths[i]);
+        td_put_cell(app, &pen, sorts ? TD_ROLE_HEADING_SORTED : TD_ROLE_HEADING, &text,
+                    is_text(item) ? layout->widths[i] : -layout->widths[i]);
     }
     pen.end_x++;
     td_pen_put(&pen, TD_ROLE_HEADING, layout->past < spec->columns.count ? ">" : " ");
     td_text_fini(&text);
 }
 
-static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line, const struct layout *layout, size_t skipped)
+static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line, const struct layout *layout,
+                      size_t skipped)
 {
     const struct td_items *columns = &app->view.pivot.spec.columns;
     struct td_text text = {0};
@@ -213,7 +218,10 @@ static void reveal(struct td_app *app, struct td_regex *regex)
     enum { MOST_REVEALED = 20 };
     const struct td_query query = table_query(app);
     struct td_error err;
-    td_app_check(app, td_pivot_find(&app->view.pivot, &query, regex, MOST_REVEALED, td_outline_reveal, &app->view.outlines[TD_FOCUS_TABLE], &err), &err);
+    td_app_check(app,
+                 td_pivot_find(&app->view.pivot, &query, regex, MOST_REVEALED, td_outline_reveal,
+                               &app->view.outlines[TD_FOCUS_TABLE], &err),
+                 &err);
 }
 
 static void add_title(const struct td_app *app, struct td_text *text)
@@ -222,7 +230,13 @@ static void add_title(const struct td_app *app, struct td_text *text)
 }
 
 const struct td_pane td_table_pane = {
-    "Table", {open_branch, key_of, can_open, add_text}, add_title, draw, subject_of, enter, reveal,
+    "Table",
+    {open_branch, key_of, can_open, add_text},
+    add_title,
+    draw,
+    subject_of,
+    enter,
+    reveal,
     "{right} open  {enter} explain a row  {readier} readier  {details} details  {choose} tables  {columns} columns",
 };
 
@@ -246,7 +260,11 @@ void td_table_choose(struct td_app *app)
             const struct td_schema *schema = &td_schemas[preset ? preset->table : i - td_preset_count];
             const char *name = preset ? preset->name : schema->name;
             if ((td_lack_of(app->trace, schema, NULL) != NULL) == lacking)
-                td_picker_add(app, name, lacking ? "(not in this trace)" : preset ? preset->help : schema->help, (int)i, name == app->view.table_title);
+                td_picker_add(app, name,
+                              lacking  ? "(not in this trace)"
+                              : preset ? preset->help
+                                       : schema->help,
+                              (int)i, name == app->view.table_title);
         }
     }
 }
@@ -259,7 +277,8 @@ static void pick_order(struct td_app *app, int index)
         order.item = *td_spec_item(&pivot->spec, (size_t)index);
         bool same = td_item_is_set(&pivot->spec.order.item) && td_item_same(&order.item, &pivot->spec.order.item);
         bool is_amount = order.item.total != TD_TOTAL_NONE || order.item.key.column->unit == TD_UNIT_COUNT ||
-                         order.item.key.column->unit == TD_UNIT_DURATION || order.item.key.column->unit == TD_UNIT_WEIGHT;
+                         order.item.key.column->unit == TD_UNIT_DURATION ||
+                         order.item.key.column->unit == TD_UNIT_WEIGHT;
         order.descending = same ? !pivot->spec.order.descending : is_amount;
     }
     pivot->spec.order = order;
@@ -275,7 +294,8 @@ void td_table_sort(struct td_app *app, int unused)
     td_picker_open(app, "Sort by", pick_order);
     for (size_t i = 0; i < spec->groups.count + spec->columns.count; i++) {
         const struct td_item *item = td_spec_item(spec, i);
-        td_picker_add(app, item->name, td_item_help(item), (int)i, td_item_is_set(sorted_by(spec)) && td_item_same(item, sorted_by(spec)));
+        td_picker_add(app, item->name, td_item_help(item), (int)i,
+                      td_item_is_set(sorted_by(spec)) && td_item_same(item, sorted_by(spec)));
     }
     td_picker_add(app, "time", "Rows in the order in which they happened", -1, false);
 }

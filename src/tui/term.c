@@ -90,7 +90,9 @@ bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, st
     if (term.screen && !tigetstr("cup"))
         td_term_close();
     if (!term.screen)
-        return td_fail(err, TD_ERR_USAGE, "the terminal type '%s' is unknown here or cannot draw a screen; try TERM=xterm", name ? name : "");
+        return td_fail(err, TD_ERR_USAGE,
+                       "the terminal type '%s' is unknown here or cannot draw a screen; try TERM=xterm",
+                       name ? name : "");
 
     term.is_open = true;
     term.is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
@@ -140,9 +142,10 @@ static uint32_t translate(wint_t code)
         wint_t code;
         uint32_t key;
     } keys[] = {
-        {KEY_UP, TD_KEY_UP},         {KEY_DOWN, TD_KEY_DOWN},       {KEY_LEFT, TD_KEY_LEFT},   {KEY_RIGHT, TD_KEY_RIGHT},
-        {KEY_PPAGE, TD_KEY_PAGE_UP}, {KEY_NPAGE, TD_KEY_PAGE_DOWN}, {KEY_HOME, TD_KEY_HOME},   {KEY_END, TD_KEY_END},
-        {KEY_DC, TD_KEY_DELETE},     {KEY_BTAB, TD_KEY_BACK_TAB},   {KEY_ENTER, TD_KEY_ENTER}, {KEY_BACKSPACE, TD_KEY_BACKSPACE},
+        {KEY_UP, TD_KEY_UP},         {KEY_DOWN, TD_KEY_DOWN},     {KEY_LEFT, TD_KEY_LEFT},
+        {KEY_RIGHT, TD_KEY_RIGHT},   {KEY_PPAGE, TD_KEY_PAGE_UP}, {KEY_NPAGE, TD_KEY_PAGE_DOWN},
+        {KEY_HOME, TD_KEY_HOME},     {KEY_END, TD_KEY_END},       {KEY_DC, TD_KEY_DELETE},
+        {KEY_BTAB, TD_KEY_BACK_TAB}, {KEY_ENTER, TD_KEY_ENTER},   {KEY_BACKSPACE, TD_KEY_BACKSPACE},
     };
     for (size_t i = 0; i < TD_COUNT(keys); i++)
         if (keys[i].code == code)

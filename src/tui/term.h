@@ -27,7 +27,7 @@ enum td_special_key {
     TD_KEY_F0,
 };
 
-#define TD_CTRL(letter) ((uint32_t)(letter) & 0x1f)
+#define TD_CTRL(letter) ((uint32_t)(letter)&0x1f)
 
 struct td_box {
     int x, y, width, height;

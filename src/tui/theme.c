@@ -6,8 +6,9 @@
 #include <strings.h>
 
 static const char *const role_names[TD_ROLE_COUNT] = {
-    "text", "faint", "title", "value", "heading", "heading-sorted", "cursor", "cursor-idle", "tab", "tab-active",
-    "bar-key", "bar-label", "notice", "error", "selection", "running", "ready", "waiting", "lost", "kernel",
+    "text",        "faint",   "title",      "value",   "heading",   "heading-sorted", "cursor",
+    "cursor-idle", "tab",     "tab-active", "bar-key", "bar-label", "notice",         "error",
+    "selection",   "running", "ready",      "waiting", "lost",      "kernel",
 };
 
 static size_t find_name(const char *const *names, size_t count, const char *word)
@@ -20,7 +21,8 @@ static size_t find_name(const char *const *names, size_t count, const char *word
 
 static bool read_word(struct td_style *style, const char *word, short *colour)
 {
-    static const char *const colours[] = {"default", "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"};
+    static const char *const colours[] = {"default", "black",   "red",  "green", "yellow",
+                                          "blue",    "magenta", "cyan", "white"};
     static const char *const effects[] = {"bold", "dim", "reverse", "underline"};
     bool *flags[] = {&style->bold, &style->dim, &style->reverse, &style->underline};
     size_t named = find_name(colours, TD_COUNT(colours), word), effect = find_name(effects, TD_COUNT(effects), word);
@@ -68,5 +70,6 @@ bool td_theme_load(struct td_theme *theme, const char *name, struct td_error *er
     char *path = td_format("themes/%s.ini", name);
     const char *builtin = td_config_builtin(path);
     free(path);
-    return builtin ? td_config_read_text(builtin, read_style, theme, err) : td_config_read_file(name, read_style, theme, err);
+    return builtin ? td_config_read_text(builtin, read_style, theme, err)
+                   : td_config_read_file(name, read_style, theme, err);
 }

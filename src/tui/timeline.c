@@ -18,7 +18,8 @@ static void follow_anchor(struct td_app *app)
     if (view->anchor_ns == TD_NULL)
         return;
     struct td_span span = {TD_MIN(view->anchor_ns, view->cursor_ns), TD_MAX(view->anchor_ns, view->cursor_ns)};
-    span.end_ns += span.end_ns == span.start_ns || span.end_ns + cell_ns(app) >= app->trace->facts.duration_ns ? cell_ns(app) : 0;
+    span.end_ns +=
+        span.end_ns == span.start_ns || span.end_ns + cell_ns(app) >= app->trace->facts.duration_ns ? cell_ns(app) : 0;
     td_app_select(app, span);
 }
 
@@ -27,7 +28,8 @@ static void set_cursor(struct td_app *app, int64_t time_ns)
     struct td_view *view = &app->view;
     time_ns = TD_CLAMP(time_ns, 0, app->trace->facts.duration_ns);
     if (time_ns < view->visible.start_ns || time_ns >= view->visible.end_ns)
-        td_view_show(view, app->trace, td_span_length(view->visible), time_ns, time_ns < view->visible.start_ns ? 25 : 75);
+        td_view_show(view, app->trace, td_span_length(view->visible), time_ns,
+                     time_ns < view->visible.start_ns ? 25 : 75);
     view->cursor_ns = time_ns;
     follow_anchor(app);
 }
@@ -53,12 +55,17 @@ void td_timeline_zoom(struct td_app *app, int zoom)
     struct td_view *view = &app->view;
     const struct td_span span = td_view_span(view, app->trace);
     int64_t length_ns = td_span_length(view->visible);
-    int64_t middle_ns = view->on_timeline ? view->cursor_ns
-                        : view->selection.count ? span.start_ns + td_span_length(span) / 2 : view->visible.start_ns + length_ns / 2;
+    int64_t middle_ns = view->on_timeline       ? view->cursor_ns
+                        : view->selection.count ? span.start_ns + td_span_length(span) / 2
+                                                : view->visible.start_ns + length_ns / 2;
     if (zoom == TD_ZOOM_SELECTION)
         td_view_show(view, app->trace, td_span_length(span) + td_span_length(span) / 9, span.start_ns, 5);
     else
-        td_view_show(view, app->trace, zoom == TD_ZOOM_IN ? length_ns / 2 : zoom == TD_ZOOM_OUT ? length_ns * 2 : TD_TIME_MAX, middle_ns, 50);
+        td_view_show(view, app->trace,
+                     zoom == TD_ZOOM_IN    ? length_ns / 2
+                     : zoom == TD_ZOOM_OUT ? length_ns * 2
+                                           : TD_TIME_MAX,
+                     middle_ns, 50);
 }
 
 void td_timeline_pan(struct td_app *app, int direction)
@@ -82,7 +89,8 @@ void td_timeline_step(struct td_app *app, int direction)
     const struct td_track track = track_here(app);
     int64_t time_ns = td_track_next_change(&track, app->view.cursor_ns, direction > 0);
     if (time_ns == TD_NULL)
-        td_app_say(app, track.count ? "This lane has no more events that way." : "Move to the lane of a thread or a CPU first.");
+        td_app_say(app, track.count ? "This lane has no more events that way."
+                                    : "Move to the lane of a thread or a CPU first.");
     else
         set_cursor(app, time_ns);
 }
@@ -107,7 +115,8 @@ static uint32_t switch_here(const struct td_app *app)
     if (position == track.count)
         return TD_NONE;
     const struct td_switch row = td_trace_switch(app->trace, td_track_row(&track, position));
-    return (track.runs_only ? row.in_ns : row.wait_ns) <= app->view.cursor_ns ? td_track_row(&track, position) : TD_NONE;
+    return (track.runs_only ? row.in_ns : row.wait_ns) <= app->view.cursor_ns ? td_track_row(&track, position)
+                                                                              : TD_NONE;
 }
 
 void td_timeline_subject(const struct td_app *app, struct td_subject *subject)
@@ -144,7 +153,8 @@ void td_timeline_enter(struct td_app *app)
         app->view.lane_kind = app->view.lane_kind == TD_LANE_CPU ? TD_LANE_THREAD : TD_LANE_CPU;
         app->stale |= TD_STALE_LANES;
     } else if (lane.kind != TD_LANE_THREAD) {
-        filter_by(app, lane.kind == TD_LANE_CPU ? "cpu" : "pid", lane.kind == TD_LANE_CPU ? lane.id : td_trace_process(app->trace, lane.id).pid);
+        filter_by(app, lane.kind == TD_LANE_CPU ? "cpu" : "pid",
+                  lane.kind == TD_LANE_CPU ? lane.id : td_trace_process(app->trace, lane.id).pid);
     } else if (td_trace_has(app->trace, TD_HAS_SWITCHES)) {
         td_explain(app, &subject);
     } else {
@@ -198,7 +208,9 @@ static void add_state(const struct td_app *app, uint32_t row, struct td_text *te
         return;
     }
     td_text_add(text, runs ? "running " : waits ? "waiting " : "ready ");
-    td_text_add_duration(text, runs ? found.end_ns - found.in_ns : waits ? found.ready_ns - found.wait_ns : found.in_ns - found.ready_ns);
+    td_text_add_duration(text, runs    ? found.end_ns - found.in_ns
+                               : waits ? found.ready_ns - found.wait_ns
+                                       : found.in_ns - found.ready_ns);
     if (runs && found.cpu != TD_NO_CPU) {
         td_text_printf(text, " on CPU %d", found.cpu);
     } else if (!runs && app->clues.of_frame) {
@@ -217,5 +229,7 @@ void td_timeline_add_readout(const struct td_app *app, struct td_text *text)
     else if (row != TD_NONE)
         add_state(app, row, text);
     else
-        td_app_add_hints(app, "{select} select  {zoom-in} {zoom-out} zoom  {next-event} next event  {choose} lanes  {enter} explain", text);
+        td_app_add_hints(
+            app, "{select} select  {zoom-in} {zoom-out} zoom  {next-event} next event  {choose} lanes  {enter} explain",
+            text);
 }

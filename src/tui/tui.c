@@ -37,8 +37,10 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
 
     loop->report_due_ns = now_ns + REPORT_PERIOD_NS;
     for (uint32_t key; !loop->cancelled && (key = td_term_key(false)) != TD_KEY_NONE;) {
-        const struct td_action *action = app->overlay.prompt.kind ? NULL : td_keymap_find(&app->keymap, key, TD_FOCUS_HANGS);
-        bool quits = key == TD_KEY_HANG_UP || action == td_action_find("quit") || (loop->is_loading && action == td_action_find("leave"));
+        const struct td_action *action =
+            app->overlay.prompt.kind ? NULL : td_keymap_find(&app->keymap, key, TD_FOCUS_HANGS);
+        bool quits = key == TD_KEY_HANG_UP || action == td_action_find("quit") ||
+                     (loop->is_loading && action == td_action_find("leave"));
         app->done |= quits;
         loop->cancelled = quits || key == TD_KEY_ESCAPE || key == TD_KEY_INTERRUPT;
         if (!loop->cancelled || app->overlay.prompt.kind)
@@ -90,7 +92,8 @@ static void tell_new_notices(struct td_app *app)
 {
     size_t count = td_notice_count(app->source);
     if (app->notices_told < count && !app->message.length) {
-        td_app_say(app, count - app->notices_told > 1 ? "%s {info} shows more." : "%s", td_notice(app->source, app->notices_told));
+        td_app_say(app, count - app->notices_told > 1 ? "%s {info} shows more." : "%s",
+                   td_notice(app->source, app->notices_told));
         app->notices_told = count;
     }
 }
@@ -148,7 +151,8 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
         app->screen = td_term_begin();
         loop->is_loading = true;
         start_work(loop);
-        ok = td_load(&source->trace, options->trace, options->cache_folder, source->progress, err) && start_view(app, options, err);
+        ok = td_load(&source->trace, options->trace, options->cache_folder, source->progress, err) &&
+             start_view(app, options, err);
         loop->is_loading = false;
         if (ok)
             run_loop(loop);

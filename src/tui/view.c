@@ -88,7 +88,8 @@ struct td_span td_view_span(const struct td_view *view, const struct td_trace *t
     return (struct td_span){view->selection.items[0].span.start_ns, td_vec_last(&view->selection).span.end_ns};
 }
 
-void td_view_show(struct td_view *view, const struct td_trace *trace, int64_t length_ns, int64_t time_ns, int64_t percent)
+void td_view_show(struct td_view *view, const struct td_trace *trace, int64_t length_ns, int64_t time_ns,
+                  int64_t percent)
 {
     enum { SHORTEST_NS = 1000 };
     int64_t whole_ns = td_trace_span(trace).end_ns;

@@ -51,6 +51,7 @@ void td_view_reset_outline(struct td_view *view, enum td_focus pane);
 /* From the selection's start to its end, or the whole trace. */
 struct td_span td_view_span(const struct td_view *view, const struct td_trace *trace);
 /* Shows `length_ns` of the trace, with `time_ns` at `percent` of the width if the trace's ends allow. */
-void td_view_show(struct td_view *view, const struct td_trace *trace, int64_t length_ns, int64_t time_ns, int64_t percent);
+void td_view_show(struct td_view *view, const struct td_trace *trace, int64_t length_ns, int64_t time_ns,
+                  int64_t percent);
 
 #endif

@@ -5,98 +5,10 @@
  *   hangs NAME [FILE]       run NAME and write what it measured, as JSON, to FILE or stdout
  *
  * Times are CLOCK_MONOTONIC. tests/fixtures/README.md says how the recordings are made. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-#include <arpa/inet.h>
-#include <inttypes.h>
-#include <net/if.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-#define NAMED __attribute__((noinline))
-#define MS INT64_C(1000000)
-
-struct actor {
-    int pid, tid;
-    const char *function;
-};
-
-/* Shared by all processes. chain[0] is the victim, and chain[n + 1] wakes chain[n]. */
-static struct truth {
-    _Atomic int64_t hang_start_ns, hang_end_ns;
-    struct actor chain[3], bystander;
-} *truth;
+#include "workload.h"
 
 static int request[2], reply[2];
 static pthread_mutex_t document = PTHREAD_MUTEX_INITIALIZER;
-
-static void require(bool ok, const char *what)
-{
-    if (!ok) {
-        perror(what);
-        _exit(1);
-    }
-}
-
-static int64_t now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000 * MS + time.tv_nsec;
-}
-
-/* Inlined, so that the samples land in the caller. */
-static inline __attribute__((always_inline)) void compute(int ms)
-{
-    for (int64_t deadline = now_ns() + ms * MS; now_ns() < deadline;)
-        for (volatile int i = 0; i < 20000; i++) {
-        }
-}
-
-static void enter(struct actor *actor, const char *function)
-{
-    *actor = (struct actor){getpid(), gettid(), function};
-}
-
-static NAMED void pause_ms(unsigned ms)
-{
-    require(usleep(ms * 1000) == 0, "usleep");
-}
-
-static NAMED void send_byte(int fd)
-{
-    require(write(fd, "x", 1) == 1, "write");
-}
-
-static NAMED void receive_byte(int fd)
-{
-    char byte;
-    require(read(fd, &byte, 1) == 1, "read");
-}
-
-static void start_process(const char *name, void (*body)(void))
-{
-    pid_t pid = fork();
-    require(pid >= 0, "fork");
-    if (pid == 0) {
-        prctl(PR_SET_NAME, name);
-        body();
-        _exit(0);
-    }
-}
 
 static NAMED void draw_frames(int count)
 {
@@ -140,16 +52,6 @@ static NAMED void read_reply(void)
 {
     enter(&truth->chain[1], __func__);
     receive_byte(reply[0]);
-}
-
-static NAMED void release(pthread_mutex_t *mutex)
-{
-    require(pthread_mutex_unlock(mutex) == 0, "unlock");
-}
-
-static NAMED void acquire(pthread_mutex_t *mutex)
-{
-    require(pthread_mutex_lock(mutex) == 0, "lock");
 }
 
 static NAMED void refresh_outline(void)
@@ -197,14 +99,6 @@ static void run_editor(void)
 }
 
 /* loopback: a client waits for a datagram from a server whose timer fires on a busy bystander. */
-
-static void keep_to_cpu_1(void)
-{
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET(1, &set);
-    require(sched_setaffinity(0, sizeof set, &set) == 0, "sched_setaffinity");
-}
 
 static NAMED void hash_blocks(void)
 {
@@ -259,28 +153,6 @@ static void run_loopback(void)
     event_loop(ask_server);
 }
 
-static void print_actor(FILE *out, const char *before, const struct actor *actor)
-{
-    fprintf(out, "%s{\"pid\": %d, \"tid\": %d, \"function\": \"%s\"}", before, actor->pid, actor->tid,
-            actor->function);
-}
-
-static void print_truth(FILE *out)
-{
-    int64_t start_ns = truth->hang_start_ns, end_ns = truth->hang_end_ns;
-    size_t last = truth->chain[2].tid ? 2 : 1;
-
-    fprintf(out, "{\"hang\": {\"start_ns\": %" PRId64 ", \"end_ns\": %" PRId64 ", \"ms\": %" PRId64 "}", start_ns,
-            end_ns, (end_ns - start_ns) / MS);
-    print_actor(out, ",\n \"victim\": ", &truth->chain[0]);
-    print_actor(out, ",\n \"culprit\": ", &truth->chain[last]);
-    if (truth->bystander.tid)
-        print_actor(out, ",\n \"bystander\": ", &truth->bystander);
-    for (size_t i = 0; i <= last; i++)
-        print_actor(out, i ? ",\n  " : ",\n \"chain\": [\n  ", &truth->chain[i]);
-    fputs("]}\n", out);
-}
-
 static void record_workload(const char *self, const char *name, const char *variant, const char *option)
 {
     char data[128], json[128];
@@ -310,17 +182,12 @@ int main(int argc, char **argv)
         fputs("usage: hangs --list | --prepare NAME | NAME [FILE]\n", stderr);
         return 2;
     }
-    truth = mmap(NULL, sizeof *truth, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    require(truth != MAP_FAILED, "mmap");
+    share_truth();
     if (strcmp(argv[1], "editor") == 0)
         run_editor();
     else
         run_loopback();
     while (wait(NULL) > 0) {
     }
-
-    FILE *out = argc == 3 ? fopen(argv[2], "w") : stdout;
-    require(out != NULL, "fopen");
-    print_truth(out);
-    return fclose(out) != 0;
+    return write_truth(argv[2], strcmp(argv[1], "editor") == 0 ? "cpu" : "timer");
 }

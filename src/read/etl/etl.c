@@ -60,8 +60,9 @@ static bool read_logfile(struct td_cursor file, struct logfile *log)
     log->clock = td_cursor_u32(c);
     log->buffers_lost = td_cursor_u32(c);
     log->whole = !c->overrun;
-    log->has_kernel_events = log->mode & MODE_SYSTEM_LOGGER ||
-                             (td_etl_record_next(&records, &record) == TD_ETL_RECORD && record.hook == HOOK_GROUP_MASKS);
+    log->has_kernel_events =
+        log->mode & MODE_SYSTEM_LOGGER ||
+        (td_etl_record_next(&records, &record) == TD_ETL_RECORD && record.hook == HOOK_GROUP_MASKS);
     return true;
 }
 
@@ -127,6 +128,7 @@ static bool read_etl(struct td_builder *builder, struct td_cursor file, struct t
         builder->facts.features &= ~(uint32_t)TD_MAIN_EVENT_IS_TIME;
         td_builder_notice(builder, "The trace does not give its sampling rate, so samples have counts but no weights.");
     }
+    td_etl_io_finish(&etl);
     td_etl_walks_fini(&etl.walks);
     td_text_fini(&etl.text);
     return ok;

@@ -65,7 +65,8 @@ bool td_etl_decode_thread(struct td_etl *etl, const struct td_etl_record *record
 
     uint32_t thread = td_thread_find(builder, tid);
     if (opcode == START)
-        thread = td_thread_start(builder, pid, tid, record->tid ? td_thread_find(builder, record->tid) : TD_NONE, time_ns);
+        thread =
+            td_thread_start(builder, pid, tid, record->tid ? td_thread_find(builder, record->tid) : TD_NONE, time_ns);
     else if (thread == TD_NONE || td_builder_thread(builder, thread)->life.pid != pid)
         thread = td_thread_of(builder, pid, tid); /* otherwise a late rundown would revive a thread that is gone */
     if (opcode == STOP)

@@ -3,7 +3,7 @@
 #define TD_READ_ETL_READER_H
 
 #include "model/builder.h"
-#include "read/etl/record.h"
+#include "read/etl/io.h"
 #include "read/etl/walks.h"
 
 enum { TD_ETL_BUFFER_HEADER_SIZE = 72, TD_ETL_WAIT_REASONS = 256 };
@@ -18,6 +18,7 @@ struct td_etl {
     uint32_t preempted_reason, wait_reasons[TD_ETL_WAIT_REASONS];
     int64_t sample_interval_ns; /* TD_NULL until the trace gives it */
     struct td_etl_walks walks;
+    struct td_etl_io io;
     struct td_text text;
 };
 

@@ -2,7 +2,7 @@
 
 enum family { UNKNOWN, SYSTEM, PERFINFO, CLASSIC, MODERN };
 
-enum { MARKER_WPP = 0x90, WPP_HEADER_SIZE = 8 };
+enum { MARKER_WPP = 0x90, WPP_HEADER_SIZE = 8, HAS_EXTENDED_ITEMS = 1 };
 
 /* By the header's third byte. */
 static const struct kind {
@@ -37,6 +37,22 @@ static void read_identity(struct td_cursor *header, struct td_etl_record *record
     record->ticks = td_cursor_u64(header);
 }
 
+/* Win32k's provider has one GUID on Windows 7 and another since. These are their first halves. */
+static void decode_provider(bool has_items, struct td_cursor header, struct td_etl_record *record)
+{
+    uint64_t provider = td_cursor_u64(&header);
+    td_cursor_skip(&header, 8);
+    uint16_t id = td_cursor_u16(&header);
+    if ((provider != UINT64_C(0x414f969fe7ef96be) && provider != UINT64_C(0x4f01d49b8c416c79)) || id > UINT8_MAX)
+        return;
+    record->hook = (uint16_t)(TD_ETL_WIN32K | id);
+    while (has_items) {
+        uint64_t item = td_cursor_u64(&record->payload);
+        has_items = item >> 32 & 1;
+        td_cursor_skip(&record->payload, ((item >> 48) + 7) & ~UINT64_C(7));
+    }
+}
+
 /* `first` is the header's first eight bytes, and `header` the rest. */
 static void decode_header(uint64_t first, struct td_cursor header, enum family family, struct td_etl_record *record)
 {
@@ -53,6 +69,8 @@ static void decode_header(uint64_t first, struct td_cursor header, enum family f
     } else if (family == CLASSIC) {
         record->version = (uint8_t)(first >> 48);
         record->hook = classic_hook(td_cursor_u32(&header), (uint8_t)(first >> 32));
+    } else {
+        decode_provider(first >> 32 & HAS_EXTENDED_ITEMS, header, record);
     }
 }
 

@@ -5,7 +5,8 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 
-enum { TD_ETL_NO_HOOK = 0xffff };
+/* Win32k is no kernel group, but its events get hooks of this form too, with their id as the opcode. */
+enum { TD_ETL_WIN32K = 0xfe00, TD_ETL_NO_HOOK = 0xffff };
 
 struct td_etl_record {
     uint64_t ticks;

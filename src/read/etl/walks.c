@@ -105,7 +105,8 @@ struct walk {
     td_etl_claims *claims;
 };
 
-static bool read_walk(struct td_etl *etl, const struct td_etl_record *record, struct td_cursor *payload, struct walk *walk)
+static bool read_walk(struct td_etl *etl, const struct td_etl_record *record, struct td_cursor *payload,
+                      struct walk *walk)
 {
     walk->ticks = td_cursor_u64(payload);
     uint32_t pid = td_cursor_u32(payload), tid = td_cursor_u32(payload);
@@ -202,7 +203,8 @@ static uint32_t promise_key(struct td_etl *etl, uint64_t key, struct td_origin o
     for (int i = 0; use != TD_NONE && i < RECENT_USES; i++, use = walks->uses.items[use].next)
         if (walks->uses.items[use].process == process)
             return walks->uses.items[use].part;
-    td_vec_push(&walks->uses, (struct td_etl_key_use){td_stacks_promise(&etl->builder->stacks), *newest, origin, process});
+    td_vec_push(&walks->uses,
+                (struct td_etl_key_use){td_stacks_promise(&etl->builder->stacks), *newest, origin, process});
     *newest = (uint32_t)walks->uses.count - 1;
     return td_vec_last(&walks->uses).part;
 }

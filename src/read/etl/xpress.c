@@ -29,7 +29,8 @@ static size_t match_length(struct td_cursor *in, unsigned low_bits, int *spare_n
     return (whole ? whole : td_cursor_u32(in)) + MIN_MATCH;
 }
 
-/* Source and target may overlap, and the copy then repeats itself. There is `room` at `to`, and it may be overwritten. */
+/* Source and target may overlap, and the copy then repeats itself. There is `room` at `to`, and it may be overwritten.
+ */
 static void copy_match(uint8_t *to, size_t distance, size_t length, size_t room)
 {
     const uint8_t *from = to - distance;

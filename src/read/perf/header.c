@@ -40,9 +40,9 @@ static struct td_cursor read_section(struct td_cursor *header, struct td_cursor 
 
 static uint32_t default_name(struct td_builder *builder, const struct td_perf_event *event)
 {
-    static const char *const hardware[] = {"cycles", "instructions", "cache-references", "cache-misses", "branches",
-                                           "branch-misses"};
-    static const char *const software[] = {"cpu-clock", "task-clock", "page-faults", "context-switches",
+    static const char *const hardware[] = {"cycles",       "instructions", "cache-references",
+                                           "cache-misses", "branches",     "branch-misses"};
+    static const char *const software[] = {"cpu-clock",      "task-clock",   "page-faults", "context-switches",
                                            "cpu-migrations", "minor-faults", "major-faults"};
     if (event->type == PERF_TYPE_HARDWARE && event->config < TD_COUNT(hardware))
         return td_builder_text(builder, hardware[event->config]);
@@ -129,7 +129,8 @@ static void read_build_ids(struct td_perf *perf, struct td_cursor section)
             return;
         if (misc & MISC_HAS_BUILD_ID_SIZE)
             id.left = TD_MIN(id.left, id_size);
-        *td_map_at(&perf->build_ids, td_intern_bytes(&perf->builder->strings, entry)) = td_perf_build_id(perf->builder, id);
+        *td_map_at(&perf->build_ids, td_intern_bytes(&perf->builder->strings, entry)) =
+            td_perf_build_id(perf->builder, id);
     }
 }
 
@@ -178,8 +179,9 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
         return td_fail(err, TD_ERR_FORMAT, "it was recorded on a big-endian machine, and such files cannot be read");
     td_cursor_skip(&header, 8);
     if (td_cursor_u64(&header) == PIPE_HEADER_SIZE)
-        return td_fail(err, TD_ERR_FORMAT, "it is in perf's pipe form, which cannot be read; "
-                                           "convert it with: perf inject -i FILE -o NEW_FILE");
+        return td_fail(err, TD_ERR_FORMAT,
+                       "it is in perf's pipe form, which cannot be read; "
+                       "convert it with: perf inject -i FILE -o NEW_FILE");
     uint64_t entry_size = td_cursor_u64(&header);
     struct td_cursor attrs = read_section(&header, file);
     uint64_t data_offset = td_cursor_u64(&header), data_size = td_cursor_u64(&header);
@@ -189,8 +191,9 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
     if (!read_events(perf, file, attrs, entry_size, err))
         return false;
     if (present >> FOLDER_FORMAT & 1)
-        return td_fail(err, TD_ERR_FORMAT, "it is one part of a `perf record --threads` folder, which cannot be read; "
-                                           "convert the folder with: perf inject -i FOLDER -o NEW_FILE");
+        return td_fail(err, TD_ERR_FORMAT,
+                       "it is one part of a `perf record --threads` folder, which cannot be read; "
+                       "convert the folder with: perf inject -i FOLDER -o NEW_FILE");
 
     /* A recorder that was killed leaves the size 0 and writes no features. */
     struct td_cursor rest = td_cursor_at(file, data_offset);

@@ -89,7 +89,8 @@ bool td_perf_decode_fork(struct td_perf *perf, const struct td_perf_record *reco
     if (!read_task_event(perf, record, &event))
         return false;
     uint32_t known = td_thread_find(builder, event.tid);
-    bool described = event.time_ns < 0 && known != TD_NONE && !(td_builder_thread(builder, known)->life.known & TD_SAW_END);
+    bool described =
+        event.time_ns < 0 && known != TD_NONE && !(td_builder_thread(builder, known)->life.known & TD_SAW_END);
     if (described || event.pid == TD_NONE || event.tid == 0)
         return true;
 
@@ -110,7 +111,8 @@ static void end_last_run(struct td_perf *perf, const struct td_perf_record *reco
     int16_t cpu = (int16_t)(sched->state == TD_THREAD_RUNNING ? sched->cpu : td_perf_context_of(record).cpu);
     if (builder->sched.coverage >= TD_COVERS_WORKLOAD && (perf->has_switch_tracepoint || perf->uses_switch_records) &&
         cpu != TD_NO_CPU && time_ns >= 0)
-        td_sched_out(builder, cpu, thread, time_ns, &(struct td_leave){.state = TD_THREAD_GONE, .priority = TD_NO_PRIORITY});
+        td_sched_out(builder, cpu, thread, time_ns,
+                     &(struct td_leave){.state = TD_THREAD_GONE, .priority = TD_NO_PRIORITY});
 }
 
 bool td_perf_decode_exit(struct td_perf *perf, const struct td_perf_record *record)
@@ -120,7 +122,8 @@ bool td_perf_decode_exit(struct td_perf *perf, const struct td_perf_record *reco
     if (!read_task_event(perf, record, &event))
         return false;
     uint32_t thread = td_thread_find(builder, event.tid);
-    if (event.pid == TD_NONE || event.tid == 0 || (thread != TD_NONE && td_builder_thread(builder, thread)->life.known & TD_SAW_END))
+    if (event.pid == TD_NONE || event.tid == 0 ||
+        (thread != TD_NONE && td_builder_thread(builder, thread)->life.known & TD_SAW_END))
         return true;
 
     thread = td_thread_of(builder, event.pid, event.tid);

@@ -49,8 +49,9 @@ static bool survey_tool_record(struct td_perf *perf, struct survey *survey, stru
                                struct td_error *err)
 {
     if (record->type == TD_PERF_COMPRESSED || record->type == TD_PERF_COMPRESSED2)
-        return td_fail(err, TD_ERR_FORMAT, "it was recorded with -z, which cannot be read; "
-                                           "convert it with: perf inject -i FILE -o NEW_FILE");
+        return td_fail(err, TD_ERR_FORMAT,
+                       "it was recorded with -z, which cannot be read; "
+                       "convert it with: perf inject -i FILE -o NEW_FILE");
     if (record->type == TD_PERF_ID_INDEX)
         read_id_index(perf, survey, record->body);
     if (record->type == TD_PERF_THREAD_MAP) { /* its one thread is -1 unless perf followed a workload */
@@ -72,7 +73,8 @@ static void probe_namespace(struct td_perf *perf, struct survey *survey, const s
         *td_map_at(&perf->local_tids, kernel_tid) = sample.context.tid;
 }
 
-static void survey_event(struct td_perf *perf, struct survey *survey, const struct td_perf_record *record, uint64_t time_ns)
+static void survey_event(struct td_perf *perf, struct survey *survey, const struct td_perf_record *record,
+                         uint64_t time_ns)
 {
     if (time_ns)
         perf->zero_ns = TD_MIN(perf->zero_ns, time_ns);
@@ -143,8 +145,8 @@ static void choose_coverage(struct td_perf *perf, const struct survey *survey)
     perf->uses_switch_records = survey->has_switch_records && !(survey->per_cpu && perf->has_switch_tracepoint);
 
     if (*coverage == TD_COVERS_SOME_CPUS)
-        td_builder_notice(builder, "Only %zu of %u CPUs were recorded, so time off them is unknown.", survey->recorded_cpus,
-                          perf->online_cpus);
+        td_builder_notice(builder, "Only %zu of %u CPUs were recorded, so time off them is unknown.",
+                          survey->recorded_cpus, perf->online_cpus);
     else if (*coverage == TD_COVERS_WORKLOAD_OUTS && perf->has_switch_tracepoint)
         td_builder_notice(builder, "Only one workload was recorded, and most of its switch-ins are missing, so many "
                                    "waits and runs are unknown. Record with -a, or with --switch-events.");
@@ -196,7 +198,8 @@ static bool decode(struct td_perf *perf, const struct td_perf_record *record)
 static int compare_runs(const void *left, const void *right)
 {
     const struct run *a = left, *b = right;
-    return a->first_ns != b->first_ns ? TD_COMPARE(a->first_ns, b->first_ns) : TD_COMPARE(a->records.pos, b->records.pos);
+    return a->first_ns != b->first_ns ? TD_COMPARE(a->first_ns, b->first_ns)
+                                      : TD_COMPARE(a->records.pos, b->records.pos);
 }
 
 /* A run that is being merged, and its next record. */
@@ -221,7 +224,8 @@ static void open_run(struct td_perf *perf, struct merger *merger, const struct r
     struct open_run *opened = &merger->open.items[slot];
     opened->rest = run->records;
     td_perf_record_next(&opened->rest, &perf->events, &opened->record);
-    td_merge_add(&merger->merge, (struct td_merge_item){run->first_ns, (uint64_t)(run->records.pos - perf->data.pos), slot});
+    td_merge_add(&merger->merge,
+                 (struct td_merge_item){run->first_ns, (uint64_t)(run->records.pos - perf->data.pos), slot});
 }
 
 /* Decodes the earliest record, and returns the bytes that took. */
@@ -270,7 +274,8 @@ bool td_perf_read_records(struct td_perf *perf, struct td_error *err)
     perf->zero_ns = UINT64_MAX;
     bool ok = survey_records(perf, &survey, err);
     if (ok && !survey.runs.count)
-        ok = td_fail(err, TD_ERR_FORMAT, "the perf.data file has no records: it is cut off, or perf did not get to record");
+        ok = td_fail(err, TD_ERR_FORMAT,
+                     "the perf.data file has no records: it is cut off, or perf did not get to record");
     if (ok) {
         choose_coverage(perf, &survey);
         ok = merge_runs(perf, survey.runs.items, survey.runs.count, err);

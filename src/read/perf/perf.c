@@ -51,7 +51,8 @@ static void sum_up_counters(const struct td_perf *perf)
         facts->features |= event->counts_time ? TD_MAIN_EVENT_IS_TIME : TD_HAS_COUNTER_SAMPLES;
     }
     if (has_stack_dumps)
-        td_builder_notice(perf->builder, "Stacks recorded with --call-graph dwarf are not unwound, so user frames are missing.");
+        td_builder_notice(perf->builder,
+                          "Stacks recorded with --call-graph dwarf are not unwound, so user frames are missing.");
     if (has_wakeup && !perf->has_waking)
         td_builder_notice(perf->builder, "The trace has sched_wakeup but not sched_waking, so a thread's wake "
                                          "of another CPU can show as an interrupt's.");
@@ -83,6 +84,8 @@ static bool read_perf(struct td_builder *builder, struct td_cursor file, struct 
     td_map_fini(&perf.build_ids);
     td_map_fini(&perf.local_tids);
     td_vec_free(&perf.cpus);
+    td_vec_free(&perf.requests);
+    td_map_fini(&perf.request_ids);
     td_vec_free(&perf.addresses);
     return ok;
 }

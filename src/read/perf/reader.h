@@ -1,4 +1,5 @@
-/* read/perf/reader.h: the state that the parts of the perf.data reader share. docs/formats.md has the format's facts. */
+/* read/perf/reader.h: the state that the parts of the perf.data reader share. docs/formats.md has the format's facts.
+ */
 #ifndef TD_READ_PERF_READER_H
 #define TD_READ_PERF_READER_H
 
@@ -14,10 +15,20 @@ struct td_perf_switch {
 
 struct td_perf_cpu {
     struct td_perf_switch last_switch;
-    uint32_t left_thread; /* by the last switch record */
+    uint32_t left_thread;                   /* by the last switch record */
+    struct td_interrupt open_interrupts[2]; /* an IRQ and a softirq; of type 0 if there is none */
     int64_t last_ns;
     bool seen;
 };
+
+/* What is known of the block request at one place on a disk. */
+struct td_perf_request {
+    uint32_t thread, stack; /* that queued it, until it is issued */
+    uint32_t row;           /* from then until it completes */
+    int64_t start_ns;
+};
+
+typedef TD_VEC(struct td_perf_request) td_perf_requests;
 
 struct td_perf {
     struct td_builder *builder;
@@ -27,6 +38,8 @@ struct td_perf {
     struct td_map local_tids; /* by the kernel's own tid; empty unless perf ran in a pid namespace */
     TD_VEC(struct td_perf_cpu) cpus;
     TD_VEC(struct td_address) addresses;
+    td_perf_requests requests;
+    struct td_map request_ids;
     uint64_t zero_ns;
     uint64_t reference_clock_ns, reference_wall_ns; /* one instant on both clocks, or 0 */
     uint32_t online_cpus;
@@ -73,6 +86,13 @@ bool td_perf_decode_switch(struct td_perf *perf, const struct td_perf_event *eve
 bool td_perf_decode_wake(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
                          struct td_origin origin);
 bool td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_record *record);
+
+/* io.c */
+bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                          struct td_origin origin);
+bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_event *event,
+                              const struct td_perf_sample *sample, struct td_origin origin);
+void td_perf_add_fault(struct td_perf *perf, const struct td_perf_record *record, const struct td_sample *sample);
 
 /* lives.c */
 bool td_perf_decode_comm(struct td_perf *perf, const struct td_perf_record *record);

@@ -19,7 +19,7 @@ void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer)
     at->ip = place(at, type & PERF_SAMPLE_IP);
     at->tid = place(at, type & PERF_SAMPLE_TID);
     at->time = place(at, type & PERF_SAMPLE_TIME);
-    place(at, type & PERF_SAMPLE_ADDR);
+    at->address = place(at, type & PERF_SAMPLE_ADDR);
     at->id = place(at, type & PERF_SAMPLE_ID);
     at->id = TD_MIN(at->id, identifier);
     place(at, type & PERF_SAMPLE_STREAM_ID);
@@ -28,7 +28,7 @@ void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer)
 
     at = &event->trailer;
     type = has_trailer ? type : 0;
-    at->ip = at->period = TD_PERF_ABSENT;
+    at->ip = at->address = at->period = TD_PERF_ABSENT;
     at->tid = place(at, type & PERF_SAMPLE_TID);
     at->time = place(at, type & PERF_SAMPLE_TIME);
     at->id = place(at, type & PERF_SAMPLE_ID);
@@ -40,7 +40,8 @@ void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer)
 
 static void skip_counter_values(struct td_cursor *body, uint64_t format)
 {
-    size_t times = (size_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    size_t times =
+        (size_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     size_t words = 1 + (size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
     uint64_t count = format & PERF_FORMAT_GROUP ? td_cursor_u64(body) : 1;
     td_cursor_take(body, times, WORD);

@@ -25,6 +25,13 @@ enum td_perf_role {
     TD_PERF_WAKING,
     TD_PERF_WAKEUP,
     TD_PERF_WAKEUP_NEW,
+    TD_PERF_BLOCK_QUEUE,
+    TD_PERF_BLOCK_ISSUE,
+    TD_PERF_BLOCK_COMPLETE,
+    TD_PERF_IRQ_ENTRY,
+    TD_PERF_IRQ_EXIT,
+    TD_PERF_SOFTIRQ_ENTRY,
+    TD_PERF_SOFTIRQ_EXIT,
 };
 
 /* A field of a tracepoint's payload. Size 0 if the format lacks it. */
@@ -48,7 +55,7 @@ enum { TD_PERF_MAX_STATES = 16, TD_PERF_ABSENT = 255, TD_PERF_QUICK_STREAMS = 10
 
 /* Where the fields of fixed size lie, in a sample or in the trailer of another record. */
 struct td_perf_offsets {
-    uint8_t ip, tid, time, id, cpu, period, size;
+    uint8_t ip, tid, time, address, id, cpu, period, size;
 };
 
 struct td_perf_event {
@@ -62,6 +69,7 @@ struct td_perf_event {
 
     struct td_perf_field flags, current_tid, state;
     struct td_perf_task_fields subject, next; /* the thread woken or leaving; the one coming in */
+    struct td_perf_field fields[4];           /* those that it must have, as tracepoints.c lists them */
     struct td_perf_state states[TD_PERF_MAX_STATES];
     size_t state_count;
     uint64_t state_bits; /* all of them; any other bit means preempted */
@@ -85,8 +93,8 @@ struct td_perf_record {
     uint32_t type;
     uint16_t misc;
     int16_t stream_cpu;
-    struct td_cursor body;  /* without the trailer */
-    const uint8_t *fixed;   /* the bytes that `offsets` describes */
+    struct td_cursor body; /* without the trailer */
+    const uint8_t *fixed;  /* the bytes that `offsets` describes */
     const struct td_perf_offsets *offsets;
     struct td_perf_event *event; /* NULL for the tool's own records, and for a sample of no known event */
 };
@@ -142,7 +150,7 @@ static inline __attribute__((always_inline)) bool
 td_perf_record_next(struct td_cursor *data, const struct td_perf_events *events, struct td_perf_record *record)
 {
     static const struct td_perf_offsets none = {TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT,
-                                                TD_PERF_ABSENT, TD_PERF_ABSENT, 0};
+                                                TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, 0};
     uint64_t header = data->left < sizeof header ? 0 : td_perf_word(data->pos);
     size_t size = (size_t)(header >> 48);
     if (size < sizeof header || size > data->left)
@@ -161,8 +169,13 @@ td_perf_record_next(struct td_cursor *data, const struct td_perf_events *events,
         offsets = &none;
     }
     size -= is_sample ? 0 : offsets->size;
-    *record = (struct td_perf_record){type, (uint16_t)(header >> 32), (int16_t)(stream ? stream->cpu : TD_NO_CPU),
-                                      td_cursor_over(body, size), is_sample ? body : body + size, offsets, event};
+    *record = (struct td_perf_record){type,
+                                      (uint16_t)(header >> 32),
+                                      (int16_t)(stream ? stream->cpu : TD_NO_CPU),
+                                      td_cursor_over(body, size),
+                                      is_sample ? body : body + size,
+                                      offsets,
+                                      event};
     if (type == TD_PERF_AUXTRACE && size >= sizeof header) /* its data follows it */
         td_cursor_skip(data, td_perf_word(body));
     return true;
@@ -173,7 +186,8 @@ static inline struct td_perf_context td_perf_context_of(const struct td_perf_rec
     uint64_t ids = td_perf_fixed(record, record->offsets->tid, UINT64_MAX);
     uint32_t cpu = (uint32_t)td_perf_fixed(record, record->offsets->cpu, TD_NONE);
     return (struct td_perf_context){td_perf_fixed(record, record->offsets->time, 0), (uint32_t)ids,
-                                    (uint32_t)(ids >> 32), (int16_t)(cpu < TD_MAX_CPUS ? (int)cpu : record->stream_cpu)};
+                                    (uint32_t)(ids >> 32),
+                                    (int16_t)(cpu < TD_MAX_CPUS ? (int)cpu : record->stream_cpu)};
 }
 
 /* False if the sample is too short. */
@@ -183,7 +197,9 @@ bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sa
 static inline uint64_t td_perf_field_value(struct td_cursor *raw, struct td_perf_field field)
 {
     struct td_cursor at = td_cursor_at(*raw, field.offset);
-    uint64_t value = field.size == 4 ? td_cursor_u32(&at) : field.size ? td_cursor_uint(&at, TD_MIN(field.size, 8U)) : 0;
+    uint64_t value = field.size == 4 ? td_cursor_u32(&at)
+                     : field.size    ? td_cursor_uint(&at, TD_MIN(field.size, 8U))
+                                     : 0;
     raw->overrun |= at.overrun;
     return value;
 }

@@ -67,6 +67,8 @@ static void add_sample(struct td_perf *perf, const struct td_perf_record *record
     if (!row.stack && row.frame)
         row.stack = td_stacks_of_leaf(&builder->stacks, row.frame);
     td_builder_add_sample(builder, &row);
+    if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
+        td_perf_add_fault(perf, record, &row);
 }
 
 static void note_cpu(struct td_perf *perf, int16_t cpu, int64_t time_ns)
@@ -103,7 +105,12 @@ bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_record *re
     case TD_PERF_OTHER_TRACEPOINT:
         td_builder_note_activity(perf->builder, origin.time_ns);
         return true;
-    default:
+    case TD_PERF_WAKING:
+    case TD_PERF_WAKEUP:
+    case TD_PERF_WAKEUP_NEW:
         return td_perf_decode_wake(perf, event, &sample, origin);
+    default:
+        return (event->role < TD_PERF_IRQ_ENTRY ? td_perf_decode_block : td_perf_decode_interrupt)(perf, event, &sample,
+                                                                                                   origin);
     }
 }

@@ -103,10 +103,12 @@ static void switch_out(struct td_perf *perf, const struct td_perf_record *record
         bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         bool reaped = td_perf_context_of(record).tid == TD_NONE ||
                       td_builder_thread(builder, origin.thread)->life.known & TD_SAW_END;
-        *last = (struct td_perf_switch){origin.thread, TD_NONE, TD_NO_PRIORITY,
-                                        {reaped ? TD_THREAD_GONE : TD_THREAD_WAITING, 0, 0, TD_NO_PRIORITY}};
+        *last = (struct td_perf_switch){origin.thread,
+                                        TD_NONE,
+                                        TD_NO_PRIORITY,
+                                        {reaped ? TD_THREAD_GONE : TD_THREAD_WAITING, 0, 0, TD_NO_PRIORITY, false}};
         if (preempted)
-            last->leave = (struct td_leave){TD_THREAD_READY, perf->preempted_reason, 0, TD_NO_PRIORITY};
+            last->leave = (struct td_leave){TD_THREAD_READY, perf->preempted_reason, 0, TD_NO_PRIORITY, false};
     }
     td_sched_out(builder, cpu, origin.thread, origin.time_ns, &last->leave);
     if (last->new_thread != TD_NONE && !td_builder_thread(builder, last->new_thread)->recorded)

@@ -6,14 +6,22 @@
 
 enum { MAX_FORMAT_SIZE = 1 << 16, MAX_EXPRESSION_DEPTH = 16 };
 
-static const struct {
+static const struct tracepoint {
     const char *first_line;
     enum td_perf_role role;
+    const char *fields[4];
 } wanted[] = {
-    {"name: sched_switch\n", TD_PERF_SWITCH},
-    {"name: sched_waking\n", TD_PERF_WAKING},
-    {"name: sched_wakeup\n", TD_PERF_WAKEUP},
-    {"name: sched_wakeup_new\n", TD_PERF_WAKEUP_NEW},
+    {"name: sched_switch\n", TD_PERF_SWITCH, {"prev_pid", "prev_state", "next_pid"}},
+    {"name: sched_waking\n", TD_PERF_WAKING, {"pid"}},
+    {"name: sched_wakeup\n", TD_PERF_WAKEUP, {"pid"}},
+    {"name: sched_wakeup_new\n", TD_PERF_WAKEUP_NEW, {"pid"}},
+    {"name: block_bio_queue\n", TD_PERF_BLOCK_QUEUE, {"dev", "sector", "nr_sector"}},
+    {"name: block_rq_issue\n", TD_PERF_BLOCK_ISSUE, {"dev", "sector", "nr_sector", "rwbs"}},
+    {"name: block_rq_complete\n", TD_PERF_BLOCK_COMPLETE, {"dev", "sector", "nr_sector"}},
+    {"name: irq_handler_entry\n", TD_PERF_IRQ_ENTRY, {"irq", "name"}},
+    {"name: irq_handler_exit\n", TD_PERF_IRQ_EXIT, {"irq"}},
+    {"name: softirq_entry\n", TD_PERF_SOFTIRQ_ENTRY, {"vec"}},
+    {"name: softirq_exit\n", TD_PERF_SOFTIRQ_EXIT, {"vec"}},
 };
 
 /* By the letter that the kernel prints. Other letters only qualify these. */
@@ -21,9 +29,15 @@ static const struct {
     const char *letter, *reason;
     enum td_thread_state state;
 } states[] = {
-    {"X", "exit", TD_THREAD_GONE},       {"Z", "exit", TD_THREAD_GONE},        {"x", "exit", TD_THREAD_GONE},
-    {"I", "idle", TD_THREAD_WAITING},    {"N", "idle", TD_THREAD_WAITING},     {"P", "parked", TD_THREAD_WAITING},
-    {"T", "stopped", TD_THREAD_WAITING}, {"t", "traced", TD_THREAD_WAITING},   {"D", "uninterruptible", TD_THREAD_WAITING},
+    {"X", "exit", TD_THREAD_GONE},
+    {"Z", "exit", TD_THREAD_GONE},
+    {"x", "exit", TD_THREAD_GONE},
+    {"I", "idle", TD_THREAD_WAITING},
+    {"N", "idle", TD_THREAD_WAITING},
+    {"P", "parked", TD_THREAD_WAITING},
+    {"T", "stopped", TD_THREAD_WAITING},
+    {"t", "traced", TD_THREAD_WAITING},
+    {"D", "uninterruptible", TD_THREAD_WAITING},
     {"S", "sleep", TD_THREAD_WAITING},
 };
 
@@ -66,8 +80,15 @@ static void read_states(struct td_builder *builder, struct td_perf_event *event,
         event->state_bits = UINT8_MAX;
 }
 
-static void bind_format(struct td_perf *perf, struct td_perf_event *event, struct tep_event *format, enum td_perf_role role)
+static void bind_format(struct td_perf *perf, struct td_perf_event *event, struct tep_event *format,
+                        const struct tracepoint *tracepoint)
 {
+    enum td_perf_role role = tracepoint->role;
+    for (size_t i = 0; i < TD_COUNT(event->fields) && tracepoint->fields[i]; i++) {
+        event->fields[i] = field_of(format, tracepoint->fields[i]);
+        if (!event->fields[i].size || !(event->sample_type & PERF_SAMPLE_RAW))
+            return;
+    }
     event->flags = field_of(format, "common_flags");
     event->current_tid = field_of(format, "common_pid");
     if (role == TD_PERF_SWITCH) {
@@ -76,14 +97,11 @@ static void bind_format(struct td_perf *perf, struct td_perf_event *event, struc
         event->next = (struct td_perf_task_fields){field_of(format, "next_pid"), field_of(format, "next_comm"),
                                                    field_of(format, "next_prio")};
         event->state = field_of(format, "prev_state");
-        if (!event->next.tid.size || !event->state.size)
-            return;
         read_states(perf->builder, event, format);
     } else {
-        event->subject = (struct td_perf_task_fields){field_of(format, "pid"), field_of(format, "comm"), field_of(format, "prio")};
+        event->subject =
+            (struct td_perf_task_fields){field_of(format, "pid"), field_of(format, "comm"), field_of(format, "prio")};
     }
-    if (!event->subject.tid.size || !(event->sample_type & PERF_SAMPLE_RAW))
-        return;
     event->role = role;
     perf->has_switch_tracepoint |= role == TD_PERF_SWITCH;
     perf->has_waking |= role == TD_PERF_WAKING;
@@ -99,11 +117,11 @@ static void read_format(struct td_perf *perf, struct tep_handle *parser, struct 
     seen[which] = true;
 
     struct tep_event *format = NULL;
-    tep_parse_format(parser, &format, (const char *)text.pos, text.left, "sched");
+    tep_parse_format(parser, &format, (const char *)text.pos, text.left, "");
     for (size_t i = 0; format && i < perf->events.all.count; i++) {
         struct td_perf_event *event = &perf->events.all.items[i];
         if (event->type == PERF_TYPE_TRACEPOINT && event->config == (uint64_t)format->id) {
-            bind_format(perf, event, format, wanted[which].role);
+            bind_format(perf, event, format, &wanted[which]);
             return; /* a tracepoint that was recorded twice counts once */
         }
     }

@@ -1,0 +1,136 @@
+#include "model/infer.h"
+
+#include "base/sort.h"
+
+enum {
+    SHORTEST_WAIT_NS = 500 * TD_US,
+    /* The moment is a few times as long as the machine's briefest runs, within these limits. */
+    SHORTEST_MOMENT_NS = 60 * TD_US,
+    LONGEST_MOMENT_NS = 1500 * TD_US,
+    MOMENT_FACTOR = 6,
+    /* A run of this many moments is long. */
+    LONG_RUN = 20,
+};
+
+struct guess {
+    uint32_t thread; /* TD_NONE if there is none, or more than one */
+    int64_t lead_ns; /* how long it had been running */
+};
+
+struct inference {
+    const struct td_trace *trace;
+    int64_t moment_ns;
+    size_t *positions;            /* in each CPU's track */
+    struct td_map waits, matches; /* counts by place, and by place and guess */
+};
+
+static int64_t measure_moment(const struct td_trace *trace)
+{
+    enum { SAMPLED = 4096 };
+    uint64_t runs[SAMPLED];
+    uint32_t unused[SAMPLED] = {0}, rows = trace->tables[TD_SWITCHES].count;
+    size_t count = 0;
+    for (uint64_t id = 0; id < rows; id += rows / SAMPLED + 1) {
+        const struct td_switch row = td_trace_switch(trace, (uint32_t)id);
+        if (row.known & TD_KNOWN_RUN && row.thread != trace->facts.idle_thread)
+            runs[count++] = (uint64_t)(row.end_ns - row.in_ns);
+    }
+    td_sort(runs, unused, count);
+    return TD_CLAMP(count ? (int64_t)runs[count / 10] * MOMENT_FACTOR : 0, SHORTEST_MOMENT_NS, LONGEST_MOMENT_NS);
+}
+
+/* Whether the thread of `run` blocked within a moment of its own running after `time_ns`. */
+static bool blocks_at(const struct inference *inference, const struct td_switch *run, int64_t time_ns)
+{
+    enum { MOST_PREEMPTIONS = 3 };
+    int64_t left_ns = inference->moment_ns - (run->end_ns - time_ns);
+    if (left_ns < 0)
+        return false;
+    const struct td_track track = td_track_of_thread(inference->trace, run->thread);
+    for (size_t i = td_track_find(&track, run->end_ns), steps = 0; left_ns >= 0 && steps < MOST_PREEMPTIONS;
+         i++, steps++) {
+        if (i == track.count)
+            return td_trace_thread(inference->trace, run->thread).known & TD_SAW_END;
+        const struct td_switch next = td_trace_switch(inference->trace, td_track_row(&track, i));
+        if (!(next.known & TD_PREEMPTED))
+            return true;
+        left_ns -= next.end_ns - next.in_ns;
+    }
+    return false;
+}
+
+static struct guess guess_readier(struct inference *inference, const struct td_switch *wait)
+{
+    struct guess guess = {TD_NONE, 0};
+    bool torn = false;
+    for (uint32_t cpu = 0; cpu < inference->trace->facts.cpus; cpu++) {
+        const struct td_track track = td_track_of_cpu(inference->trace, cpu);
+        for (size_t i = inference->positions[cpu]; i < track.count; i++) {
+            const struct td_switch run = td_trace_switch(inference->trace, td_track_row(&track, i));
+            if (run.end_ns < wait->in_ns - inference->moment_ns) {
+                inference->positions[cpu] = i + 1;
+                continue;
+            }
+            int64_t lead_ns = wait->in_ns - run.in_ns;
+            if (lead_ns <= 0)
+                break;
+            if (run.thread == wait->thread || run.end_ns <= wait->wait_ns ||
+                lead_ns < inference->moment_ns / MOMENT_FACTOR || !blocks_at(inference, &run, wait->in_ns))
+                continue;
+            /* Brief runs are common, so one that is far longer than the rest outweighs them. */
+            if (guess.thread != TD_NONE && guess.thread != run.thread)
+                torn = lead_ns > guess.lead_ns * 4 ? false : torn || lead_ns * 4 > guess.lead_ns;
+            if (lead_ns > guess.lead_ns)
+                guess = (struct guess){run.thread, lead_ns};
+        }
+    }
+    return torn ? (struct guess){TD_NONE, 0} : guess;
+}
+
+static uint32_t tally(struct td_map *counts, uint64_t key, uint32_t more)
+{
+    uint32_t *count = td_map_at(counts, key);
+    return *count = (*count == TD_NONE ? 0 : *count) + more;
+}
+
+static bool is_convincing(const struct inference *inference, const struct td_switch *wait, struct guess guess,
+                          uint32_t waits, uint32_t matches)
+{
+    if (guess.lead_ns >= inference->moment_ns * LONG_RUN && (wait->in_ns - wait->wait_ns) * 2 >= guess.lead_ns)
+        return true;
+    return matches * 10 >= waits * 6 && guess.lead_ns >= inference->moment_ns / (waits >= 3 ? 2 : 1);
+}
+
+/* The first pass counts, and the second, which is given `switches`, writes. */
+static void pass(struct inference *inference, struct td_table_writer *switches)
+{
+    const struct td_trace *trace = inference->trace;
+    memset(inference->positions, 0, trace->facts.cpus * sizeof *inference->positions);
+    for (uint32_t id = 0; id < trace->tables[TD_SWITCHES].count; id++) {
+        const struct td_switch wait = td_trace_switch(trace, id);
+        if ((wait.known & (TD_KNOWN_WAIT | TD_SAW_IN | TD_PREEMPTED | TD_TIMED)) != (TD_KNOWN_WAIT | TD_SAW_IN) ||
+            wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS)
+            continue;
+        const struct guess guess = guess_readier(inference, &wait);
+        const struct td_stack stack =
+            wait.stack < trace->stack_count ? trace->stacks[wait.stack] : (struct td_stack){0};
+        uint64_t place = td_hash_add(td_pair(wait.thread, wait.reason), td_pair(stack.inner, stack.outer));
+        uint32_t waits = tally(&inference->waits, place, !switches);
+        uint32_t matches = tally(&inference->matches, td_hash_add(place, guess.thread), !switches);
+        if (switches && guess.thread != TD_NONE && is_convincing(inference, &wait, guess, waits, matches)) {
+            td_table_update(switches, id, (struct td_field)TD_FIELD(struct td_switch, wake), TD_WAKE_INFERRED);
+            td_table_update(switches, id, (struct td_field)TD_FIELD(struct td_switch, readier), guess.thread);
+        }
+    }
+}
+
+void td_infer_readiers(struct td_table_writer *switches, const struct td_trace *trace)
+{
+    struct inference inference = {trace, measure_moment(trace),
+                                  .positions = td_alloc(trace->facts.cpus, sizeof(size_t))};
+    pass(&inference, NULL);
+    pass(&inference, switches);
+    free(inference.positions);
+    td_map_fini(&inference.waits);
+    td_map_fini(&inference.matches);
+}

@@ -1,0 +1,110 @@
+/* read/perf/io.c: the tracepoints of block requests and interrupts, and samples of major faults. */
+#include "read/perf/reader.h"
+
+#define FIELD(member) ((struct td_field)TD_FIELD(struct td_operation, member))
+
+enum { SECTOR_SIZE = 512, MOST_REMEMBERED = 1 << 18 };
+
+static const char *request_type(struct td_cursor flags)
+{
+    flags = td_cursor_text(&flags);
+    const char *type = "flush";
+    while (flags.left) {
+        uint8_t letter = td_cursor_u8(&flags);
+        type = letter == 'R' && *type == 'f' ? "read" : letter == 'W' ? "write" : letter == 'D' ? "discard" : type;
+    }
+    return type;
+}
+
+static void forget_if_full(struct td_map *map, td_perf_requests *requests)
+{
+    if (requests->count >= MOST_REMEMBERED) {
+        td_map_fini(map);
+        requests->count = 0;
+    }
+}
+
+/* The thread that issues a request may be a kernel worker; the one that queued its first block is who asked. */
+bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
+                          struct td_origin origin)
+{
+    struct td_builder *builder = perf->builder;
+    struct td_table_writer *table = &builder->tables[TD_DISK];
+    struct td_cursor raw = sample->raw;
+    uint32_t disk = (uint32_t)td_perf_field_value(&raw, event->fields[0]);
+    uint64_t sector = td_perf_field_value(&raw, event->fields[1]),
+             sectors = (uint32_t)td_perf_field_value(&raw, event->fields[2]);
+    if (raw.overrun)
+        return false;
+
+    forget_if_full(&perf->request_ids, &perf->requests);
+    uint32_t *id =
+        td_map_at(&perf->request_ids, td_hash_add(disk, sectors ? sector : UINT64_MAX)); /* a flush has no place */
+    if (*id == TD_NONE) {
+        *id = (uint32_t)perf->requests.count;
+        td_vec_push(&perf->requests, (struct td_perf_request){TD_NONE, 0, TD_NONE, 0});
+    }
+    struct td_perf_request *request = &perf->requests.items[*id];
+    int64_t time_ns = td_builder_note_activity(builder, origin.time_ns);
+
+    if (event->role == TD_PERF_BLOCK_QUEUE || (event->role == TD_PERF_BLOCK_ISSUE && request->thread == TD_NONE)) {
+        request->thread = origin.thread;
+        request->stack = td_perf_stack(perf, origin, sample->chain);
+    }
+    if (event->role == TD_PERF_BLOCK_ISSUE) {
+        struct td_operation row = td_operation_over(time_ns, time_ns, request->thread);
+        row.type =
+            td_builder_text(builder, sectors ? request_type(td_perf_field_text(raw, event->fields[3])) : "flush");
+        row.stack = request->stack;
+        row.disk = disk;
+        row.size = (int64_t)sectors * SECTOR_SIZE;
+        row.offset = sectors ? (int64_t)(sector * SECTOR_SIZE) : TD_NULL;
+        row.known = 0;
+        *request = (struct td_perf_request){TD_NONE, 0, td_builder_add_operation(builder, TD_DISK, &row), time_ns};
+    } else if (event->role == TD_PERF_BLOCK_COMPLETE && request->row != TD_NONE) {
+        td_table_update(table, request->row, FIELD(end_ns), time_ns);
+        td_table_update(table, request->row, FIELD(service_ns),
+                        td_builder_complete_request(builder, disk, (struct td_span){request->start_ns, time_ns}));
+        td_table_update(table, request->row, FIELD(known), TD_SAW_START | TD_SAW_END);
+        request->row = TD_NONE;
+    }
+    return true;
+}
+
+bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_event *event,
+                              const struct td_perf_sample *sample, struct td_origin origin)
+{
+    static const char *const softirqs[] = {"hi",       "timer",   "net_tx", "net_rx",  "block",
+                                           "irq_poll", "tasklet", "sched",  "hrtimer", "rcu"};
+    struct td_builder *builder = perf->builder;
+    struct td_cursor raw = sample->raw;
+    bool is_soft = event->role >= TD_PERF_SOFTIRQ_ENTRY;
+    uint64_t number = td_perf_field_value(&raw, event->fields[0]);
+    if (raw.overrun || sample->context.cpu == TD_NO_CPU)
+        return !raw.overrun;
+
+    struct td_interrupt *open = &td_perf_cpu(perf, sample->context.cpu)->open_interrupts[is_soft];
+    int64_t time_ns = td_builder_note_activity(builder, origin.time_ns);
+    if (event->role == TD_PERF_IRQ_ENTRY || event->role == TD_PERF_SOFTIRQ_ENTRY) {
+        *open = (struct td_interrupt){time_ns, time_ns, td_builder_text(builder, is_soft ? "softirq" : "irq"),
+                                      .cpu = sample->context.cpu};
+        open->name = is_soft ? td_builder_text(builder, number < TD_COUNT(softirqs) ? softirqs[number] : "")
+                             : td_intern_bytes(&builder->strings, td_perf_field_text(raw, event->fields[1]));
+    } else if (open->type) {
+        open->end_ns = time_ns;
+        *(struct td_interrupt *)td_table_append(&builder->tables[TD_INTERRUPTS]) = *open;
+        open->type = 0;
+    }
+    return true;
+}
+
+/* The sample comes after the fault, and does not say when that began. */
+void td_perf_add_fault(struct td_perf *perf, const struct td_perf_record *record, const struct td_sample *sample)
+{
+    struct td_operation fault = td_operation_over(perf->builder->now_ns, perf->builder->now_ns, sample->thread);
+    fault.type = td_builder_text(perf->builder, "hard");
+    fault.stack = sample->stack;
+    fault.offset = (int64_t)td_perf_fixed(record, record->offsets->address, (uint64_t)TD_NULL);
+    fault.known = TD_SAW_END;
+    td_builder_add_operation(perf->builder, TD_FAULTS, &fault);
+}

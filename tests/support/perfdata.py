@@ -1,0 +1,95 @@
+"""Writes perf.data files, with tracepoint layouts unlike any real kernel's; and rewrites recorded ones."""
+import struct
+
+SAMPLE_TYPE = 0x10000 | 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100 | 0x400
+CLOCK, SWITCH, WAKING = 1, 2, 3
+SLEEPING, DEAD, PREEMPTED = 0x10, 0x2, 0x400
+COMMON = [("unsigned short common_type", 2), ("unsigned char common_flags", 1), ("unsigned char common_preempt_count", 1), ("int common_pid", 4)]
+
+
+def event_format(name, number, fields, printed):
+    lines, offset = [f"name: {name}", f"ID: {number}", "format:"], 0
+    for i, (declaration, size) in enumerate(COMMON + fields):
+        lines += [""] * (i == len(COMMON)) + [f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:1;"]
+        offset += size
+    text = "\n".join([*lines, "", f"print fmt: {printed}", ""]).encode()
+    return struct.pack("<Q", len(text)) + text
+
+
+def tracing_data():
+    fields = [("pid_t next_pid", 4), ("int prev_state", 4), ("pid_t prev_pid", 4), ("int next_prio", 4)]
+    letters = '"%s", REC->prev_state ? __print_flags(REC->prev_state, "|", { 16, "S" }, { 1, "D" }, { 2, "X" }) : "R"'
+    formats = event_format("sched_switch", SWITCH, fields, letters) + event_format("sched_waking", WAKING, [("int prio", 4), ("pid_t pid", 4)], '"%d", REC->pid')
+    preamble = b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I", 4096) + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+    return preamble + struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", 2) + formats
+
+
+def padded(text):
+    data = text.encode("utf-8", "surrogateescape")
+    return data + bytes(8 - len(data) % 8)
+
+
+class PerfData:
+    """Times are nanoseconds after `zero`. `kernel_ids` is added to the ids in payloads, as in a container."""
+
+    def __init__(self, zero=10**9, kernel_ids=0):
+        self.zero, self.kernel_ids = zero, kernel_ids
+        self.records = []
+        self.build_ids = b""
+
+    def add(self, cpu, kind, body, misc=2):
+        self.records.append((cpu, struct.pack("<IHH", kind, misc, 8 + len(body)) + body))
+
+    def side(self, time, kind, body, pid, cpu=0, misc=2):
+        self.add(cpu, kind, body + struct.pack("<IIQQQ", pid, pid, 0 if time is None else self.zero + time, cpu, CLOCK), misc)
+
+    def comm(self, time, pid, name, is_exec=False):
+        self.side(time, 3, struct.pack("<II", pid, pid) + padded(name), pid, misc=0x2000 * is_exec)
+
+    def task(self, time, pid, parent, exits=False):
+        self.side(time, 4 if exits else 7, struct.pack("<IIIIQ", pid, parent, pid, parent, self.zero + time), pid)
+
+    def mmap(self, time, pid, base, path, size=0x100000, offset=0, misc=2):
+        self.side(time, 1, struct.pack("<iiQQQ", pid, pid, base, size, offset) + padded(path), 0, misc=misc)
+
+    def build_id(self, path, digits):
+        body = struct.pack("<i20sI", -1, bytes.fromhex(digits), 20) + padded(path)
+        self.build_ids += struct.pack("<IHH", 0, 0x8002, 8 + len(body)) + body
+
+    def lost(self, time, cpu, count):
+        self.side(time, 2, struct.pack("<QQ", CLOCK, count), 0, cpu)
+        self.side(None, 13, struct.pack("<Q", count), 0, cpu)
+
+    def sample(self, time, cpu, tid, frames, period=1, event=CLOCK, raw=b""):
+        raw += bytes(-(len(raw) + 4) % 8)
+        fixed = struct.pack("<QQIIQQQ", event, frames[0] if frames else 0, tid, tid, self.zero + time, cpu, period)
+        self.add(cpu, 9, fixed + struct.pack(f"<Q{len(frames)}QI", len(frames), *frames, len(raw)) + raw)
+
+    def kernel_id(self, tid):
+        return tid and tid + self.kernel_ids
+
+    def switch(self, time, cpu, old, new, state=SLEEPING):
+        raw = struct.pack("<HBBiiiii", SWITCH, 0, 0, self.kernel_id(old), self.kernel_id(new), state if old else 0, self.kernel_id(old), 120)
+        self.sample(time, cpu, old, [], event=SWITCH, raw=raw)
+
+    def wake(self, time, cpu, by, tid, flags=0):
+        raw = struct.pack("<HBBiii", WAKING, flags | 1, 0, self.kernel_id(by), 120, self.kernel_id(tid))
+        self.sample(time, cpu, by, [], event=WAKING, raw=raw)
+
+    def bytes(self):
+        """One CPU's records come after another's, as perf writes them."""
+        data = b"".join(record for _, record in sorted(self.records, key=lambda r: r[0]))
+        attrs = b"".join(
+            struct.pack("<IIQQQQQ16xQQ", 1 if e == CLOCK else 2, 64, 0 if e == CLOCK else e, 1, SAMPLE_TYPE, 0, 1 << 18, 104 + 8 * i, 8)
+            for i, e in enumerate((CLOCK, SWITCH, WAKING))
+        )
+        data_at, tracing = 128 + len(attrs), tracing_data()
+        features_at = data_at + len(data) + 32
+        header = struct.pack("<8s6Q16xQ24x3Q", b"PERFILE2", 104, 80, 128, len(attrs), data_at, len(data), 0b110, CLOCK, SWITCH, WAKING)
+        table = struct.pack("<4Q", features_at, len(tracing), features_at + len(tracing), len(self.build_ids))
+        return header + attrs + data + table + tracing + self.build_ids
+
+
+def without_wakes(data):
+    """A recording in which the wake tracepoints have names that no reader knows."""
+    return data.replace(b"name: sched_wak", b"name: hidden_ev")

@@ -1,0 +1,52 @@
+"""Plain computations on what `perf script` prints, to check tracedig against."""
+import collections
+import re
+import subprocess
+
+LINE = re.compile(r"\s*(-?\d+)\s+(?:\[(\d+)\]\s+)?(\d+)\.(\d{9}):\s+(.*)")
+SWITCH = re.compile(r"prev_pid=(\d+) .*prev_state=(\S+) ==> .*next_pid=(\d+)")
+Event = collections.namedtuple("Event", "tid cpu time text stack")
+
+
+def script(path, *options, fields="tid,time,event,trace"):
+    command = ["perf", "script", "-f", "-i", path, "--ns", "-F", fields, *options]
+    event = None
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, errors="replace") as perf:
+        for line in perf.stdout:
+            if line.startswith("\t"):
+                event.stack.append(line.split(None, 1)[-1].strip())
+            elif found := LINE.match(line):
+                yield from [event] if event else []
+                event = Event(int(found[1]), found[2] and int(found[2]), int(found[3] + found[4]), found[5], [])
+    yield from [event] if event else []
+
+
+def completed_switches(path):
+    """(tid, out, ready, in, end, waker) for each time that a thread came back to a CPU and left it again."""
+    out, woken, runs = {}, {}, {}
+    for event in script(path, fields="tid,cpu,time,event,trace"):
+        if found := re.match(r"sched:sched_waking: .* pid=(\d+) ", event.text):
+            woken[int(found[1])] = (event.time, event.tid)
+        elif found := SWITCH.search(event.text):
+            old, state, new = int(found[1]), found[2], int(found[3])
+            run = runs.pop(event.cpu, None)
+            if run and run[0] == old:
+                yield *run[:4], event.time, run[4]
+            out[old] = event.time
+            if state.startswith("R"):
+                woken[old] = (event.time, None)
+            ready, waker = woken.pop(new, (event.time, None))
+            if new and new in out:
+                runs[event.cpu] = (new, out[new], max(ready, out[new]), event.time, waker)
+
+
+def runs_by_switch_records(path):
+    """For each tid, its switch-ins and its time from each to the next switch-out or its exit."""
+    totals, since = collections.defaultdict(lambda: [0, 0]), {}
+    for event in script(path, "--show-switch-events", "--show-task-events", fields="tid,time"):
+        if event.text.startswith("PERF_RECORD_SWITCH IN"):
+            since[event.tid] = event.time
+        elif event.text.startswith(("PERF_RECORD_SWITCH OUT", "PERF_RECORD_EXIT")) and event.tid in since:
+            totals[event.tid][0] += 1
+            totals[event.tid][1] += event.time - since.pop(event.tid)
+    return {tid: tuple(total) for tid, total in totals.items()}

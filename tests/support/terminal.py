@@ -1,0 +1,51 @@
+"""Drives the interface in tmux, on a server of its own."""
+import itertools
+import shlex
+import subprocess
+import time
+
+from .harness import ENVIRONMENT, PROGRAM, SCRATCH
+
+SERIAL = itertools.count()
+
+
+class Terminal:
+    def __init__(self, test, *arguments, size=(80, 24), env=None):
+        self.socket = SCRATCH / f"tmux-{next(SERIAL)}"
+        settings = [f"{name}={value}" for name, value in (ENVIRONMENT | (env or {})).items()]
+        command = shlex.join(["env", *settings, PROGRAM, *map(str, arguments)])
+        self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], f'trap : INT; {command}; echo "exit status $?"; stty -a; exec cat')
+        test.addCleanup(self.tmux, "kill-server")
+
+    def tmux(self, *arguments):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", *map(str, (self.socket, *arguments))]
+        return subprocess.check_output(command, env=ENVIRONMENT | {"SHELL": "/bin/sh"}, text=True)
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def press(self, *keys):
+        for key in keys:
+            self.tmux("send-keys", "--", key)
+            time.sleep(0.1 * (key == "Escape"))  # or it would be read as the start of the next key
+        return self
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text)
+        return self
+
+    def expect(self, *texts, without=None):
+        """Waits until the screen has all of `texts`, with any run of spaces counted as one, and returns it."""
+        deadline = time.monotonic() + 30
+        while True:
+            screen = self.screen()
+            words = " ".join(screen.split())
+            if all(text in words for text in texts) and not (without and without in words):
+                return screen
+            if time.monotonic() > deadline:
+                raise AssertionError(f"expected {texts}, without {without}, on:\n{screen}")
+            time.sleep(0.02)
+
+    def quit(self):
+        """Leaves, which also gives the leak checker its turn."""
+        self.press("F10").expect("exit status 0", " icanon ", " echo ")

@@ -1,0 +1,95 @@
+"""Containers, bad files and the cache."""
+import gzip
+import lzma
+import os
+import random
+import subprocess
+import tempfile
+import unittest
+import zipfile
+from pathlib import Path
+
+from support.harness import SCRATCH, ask, fixture, rows, run, save, unpacked
+from support.stories import stall
+
+ETL = stall().bytes()
+
+
+def folder():
+    return Path(tempfile.mkdtemp(dir=SCRATCH))
+
+
+class Containers(unittest.TestCase):
+    def test_the_content_tells_the_format_in_any_container(self):
+        place = folder()
+        (place / "trace.txt").write_bytes(ETL)
+        with zipfile.ZipFile(place / "zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("notes.etl", "no trace")
+            archive.writestr("deep/trace.bin", ETL)
+        subprocess.run(["bsdtar", "--format", "7zip", "-cf", "7z", "trace.txt"], cwd=place, check=True)
+        for path in place / "trace.txt", place / "zip", place / "7z", save(gzip.compress(ETL)), save(lzma.compress(ETL), ".data"):
+            with self.subTest(path.name):
+                self.assertEqual(rows(path, "samples", "count"), [(50,)])
+
+
+class BadFiles(unittest.TestCase):
+    def test_each_gets_one_message(self):
+        cases = [
+            (SCRATCH / "missing", "No such file"), (save(b""), "empty"), (save(b"hello\n" * 99), "not a trace"), (SCRATCH, "a folder"),
+            (save(gzip.compress(b"hello")), "holds no trace"), (save(ETL[:150]), "cut off"), (save(b"PERFILE2" + bytes(20)), "cut off"),
+            (save(b"PERFILE2\x10" + bytes(99)), "pipe form"),
+        ]  # fmt: skip
+        for path, message in cases:
+            with self.subTest(message):
+                self.assertRegex(run("info", path, status=1).stderr, f"^tracedig: {path}: [^\n]*{message}[^\n]*\n$")
+
+    def test_a_cut_off_file_gives_its_first_part_and_a_notice(self):
+        for data in ETL, stall(compressed=True).bytes(), unpacked(fixture("editor").path).read_bytes():
+            whole, part = save(data), save(data[: len(data) * 4 // 5])
+            found = rows(part, "samples", "time,tid")
+            self.assertTrue(found and set(found) < set(rows(whole, "samples", "time,tid")))
+            self.assertIn("cut off", ask("info", part)["notices"][0] + ask("info", part)["notices"][-1])
+
+    def test_seeded_damage_never_crashes(self):
+        generator = random.Random(2)
+        for data in ETL, stall(compressed=True).bytes(), unpacked(fixture("editor-workload-switch-events").path).read_bytes():
+            for _ in range(25):
+                damaged = bytearray(data)
+                for _ in range(generator.choice((2, 40))):
+                    damaged[generator.randrange(len(data))] = generator.choice((0, 0xFF, generator.randrange(256)))
+                done = run(save(damaged), status=(0, 1))
+                self.assertTrue(done.stdout or done.stderr)
+
+
+class Cache(unittest.TestCase):
+    def setUp(self):
+        self.trace, self.cache = save(ETL), folder()
+
+    def count(self):
+        return rows(self.trace, "switches", "count", "--where", "tid=11", "--cache-dir", self.cache)[0][0]
+
+    def test_the_index_is_private_and_is_made_once(self):
+        self.count()
+        (index,) = self.cache.iterdir()
+        before = index.stat()
+        self.assertEqual(self.count(), 4)
+        self.assertEqual((index.stat().st_ctime_ns, before.st_mode & 0o077), (before.st_ctime_ns, 0))
+        self.assertEqual(self.trace.read_bytes(), ETL)
+
+    def test_a_trace_replaced_by_one_of_the_same_size_and_date_is_read_again(self):
+        before = self.trace.stat()
+        self.count()
+        self.trace.write_bytes(ETL.replace("ui".encode("utf-16-le"), "UI".encode("utf-16-le")))
+        os.utime(self.trace, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual(rows(self.trace, "threads", "thread", "--where", "tid=11", "--cache-dir", self.cache), [("UI",)])
+
+    def test_a_damaged_index_is_rebuilt(self):
+        self.count()
+        (index,) = self.cache.iterdir()
+        for content in index.read_bytes()[:5000], b"":
+            index.write_bytes(content)
+            self.assertEqual(self.count(), 4)
+
+    def test_with_no_home_the_index_is_not_kept(self):
+        self.assertIn("not kept", ask("info", self.trace, env={"HOME": "/proc/none"})["notices"][0])
+        self.assertIn("cannot write in", run("info", self.trace, "--cache-dir", "/proc/none", status=1).stderr)
