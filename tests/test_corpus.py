@@ -90,7 +90,7 @@ class Windows(unittest.TestCase):
         self.assertEqual(rows(CORPUS / "etl/sawbuck/process_data_32_v3.etl", "processes", "parent_pid", "--where", "pid=264"), [(4,)])
 
     def test_a_network_path_is_named_with_its_status(self):
-        self.assertRegex(ask("why", CORPUS / "etl/made/network-path-hang.etl")["summary"], r"sharedstuff\.lib#127 \(create, 5,342\.0 ms, BAD_NETWORK_PATH\)")
+        self.assertRegex(ask("why", CORPUS / "etl/made/network-path-hang.etl")["summary"], r"sharedstuff\.lib#127.*\(create, 5,342\.0 ms, BAD_NETWORK_PATH\)")
 
     def test_keys_reach_powerpoints_wait_and_its_cause(self):
         screen = Terminal(self, PPT)

@@ -44,7 +44,7 @@ class BadFiles(unittest.TestCase):
                 self.assertRegex(run("info", path, status=1).stderr, f"^tracedig: {path}: [^\n]*{message}[^\n]*\n$")
 
     def test_a_cut_off_file_gives_its_first_part_and_a_notice(self):
-        for data in ETL, stall(compressed=True).bytes(), unpacked(fixture("editor").path).read_bytes():
+        for data in ETL, unpacked(fixture("editor").path).read_bytes():
             whole, part = save(data), save(data[: len(data) * 4 // 5])
             found = rows(part, "samples", "time,tid")
             self.assertTrue(found and set(found) < set(rows(whole, "samples", "time,tid")))

@@ -32,7 +32,7 @@ class Screens(unittest.TestCase):
     def test_the_pivot_opens_down_to_single_rows_and_back_restores_it(self):
         screen = self.open()
         before = screen.press("2", "Right", "Down", "Right").expect("- app.exe 10", "- ui 11", "> 0.100000 UserRequest 98.0 ms 500.0 ms")
-        screen.press("r").expect("ui > worker", "0.100..0.600 (500.0 ms)", "woke", without="[2 Table")
+        screen.press("r").expect("ui > worker", "0.100..0.600 (500.0 ms)", "running parse.dll", without="[2 Table")
         self.assertEqual(screen.press("BSpace").expect("[2 Table: waits]"), before)
         screen.press("Down", "r").expect("No thread to go to: it was woken by an interrupt.", "[2 Table")
         screen.press("d").expect("readied_by interrupt", "wait 100.0 ms")
@@ -43,7 +43,7 @@ class Screens(unittest.TestCase):
         screen.press("2", "c", "x", "x", "x", "x", "a").type("wait_reason").press("Enter", "Space", "a").type("max:since_last")
         screen.press("Enter", "a").type("sum:since_last").press("Enter", "Enter")
         screen.expect("WAIT_REASON MAX:SINCE_LAST SUM:SINCE_LAST", "+ UserRequest 502.0 ms 703.0 ms")
-        screen.press(">").type("wait_reason").press("Enter").expect("> + preempted")
+        screen.press(">").type("wait_reason").press("Enter").expect(">+ preempted")
         screen.press("t").type("cpu-sampled").press("Enter", "*").expect("- app.exe!0x200 40 400.0 ms 80.0%", "+ app.exe!0x300 10", "> 0.105000 0x10")
         screen.quit()
 
@@ -68,7 +68,7 @@ class Screens(unittest.TestCase):
         screen = self.open()
         screen.press("Tab", "Down", "]", "]").expect("> app.exe/ui 11".replace("> ", ">"), "0.100 s waiting 500.0 ms, woken by app.exe/worker 12")
         screen.press("v", "]", "v").expect("0.100..0.600 (500.0 ms)", "ready 2.0 ms")
-        screen.press(*"+" * 8).expect("0.600 s", "▒▒▒▒▒▒▒▒")
+        screen.press(*"+" * 8).expect("0.60000 s", "▒▒▒▒▒▒▒▒")
         screen.press("0", "t").type("cpus").press("Enter").expect("CPU 0 0%", "CPU 1 100%")
         screen.press("t").type("processes").press("Enter").expect("app.exe 10 100%")
         screen.quit()

@@ -36,7 +36,7 @@ static const struct rule kernel_functions[] = {
                         "el1_interrupt el1_irq el0_irq*"},
     {TD_CLUE_PLUMBING,
      "__schedule schedule* io_schedule* preempt_schedule* __cond_resched try_to_wake_up wake_up_* __wake_up* "
-     "default_wake_function autoremove_wake_function _raw_spin_* perf_trace_* __traceiter_* ttwu_*"},
+     "entry_SYSCALL* do_syscall_64 x64_sys_call default_wake_function autoremove_wake_function _raw_spin_* perf_trace_* __traceiter_* ttwu_*"},
 };
 
 static const struct rule user_functions[] = {
@@ -106,6 +106,16 @@ static uint32_t clues_of_frame(const struct td_names *names, const struct td_nam
     return frame->has_symbol ? clues | apply(user_functions, TD_COUNT(user_functions), function) : clues;
 }
 
+static void find_sites(const struct td_clues *clues, const struct td_node *node, uint32_t sites[2])
+{
+    const struct td_named_frame *frame = &clues->source->names.frames.items[node->frame];
+    bool is_programs = !frame->in_kernel && !(clues->of_frame[node->frame] & TD_CLUE_PLUMBING);
+    for (size_t depth = TD_SITE_WHOLE; depth <= TD_SITE_INNER; depth++) {
+        uint32_t outer = depth == TD_SITE_INNER && is_programs ? 0 : clues->sites[node->parent][depth];
+        sites[depth] = frame->module ? (uint32_t)td_hash_add(outer, node->frame) : outer;
+    }
+}
+
 bool td_clues_init(struct td_clues *clues, struct td_source *source, struct td_error *err)
 {
     const struct td_names *names = &source->names;
@@ -116,6 +126,7 @@ bool td_clues_init(struct td_clues *clues, struct td_source *source, struct td_e
     uint32_t *of_module = td_alloc(names->strings.offsets.count, sizeof *of_module);
     clues->of_frame = td_alloc(names->frames.count, sizeof *clues->of_frame);
     clues->of_stack = td_alloc(names->stacks.nodes.count, sizeof *clues->of_stack);
+    clues->sites = td_alloc(names->stacks.nodes.count, sizeof *clues->sites);
     clues->of_text = td_alloc(source->trace.strings.count, sizeof *clues->of_text);
     for (size_t i = 0; i < names->frames.count; i++)
         clues->of_frame[i] = clues_of_frame(names, &names->frames.items[i], of_module);
@@ -123,6 +134,7 @@ bool td_clues_init(struct td_clues *clues, struct td_source *source, struct td_e
         const struct td_node *node = &names->stacks.nodes.items[i];
         uint32_t own = clues->of_frame[node->frame];
         clues->of_stack[i] = own | (own & TD_CLUE_INTERRUPT ? 0 : clues->of_stack[node->parent]);
+        find_sites(clues, node, clues->sites[i]);
     }
     free(of_module);
     return true;
@@ -132,6 +144,7 @@ void td_clues_fini(struct td_clues *clues)
 {
     free(clues->of_frame);
     free(clues->of_stack);
+    free(clues->sites);
     free(clues->of_text);
     *clues = (struct td_clues){0};
 }
@@ -156,6 +169,13 @@ uint32_t td_clues_of_wait(const struct td_clues *clues, const struct td_switch *
 uint32_t td_clues_of_wake(const struct td_clues *clues, const struct td_switch *row)
 {
     return clues->of_stack[td_source_stack(clues->source, row->readier_stack)];
+}
+
+uint64_t td_clues_site(const struct td_clues *clues, const struct td_switch *row, enum td_site_depth depth)
+{
+    uint32_t stack = td_source_stack(clues->source, row->stack);
+    /* With no stack, a sleep can still be told from a wait for another thread. */
+    return stack ? td_pair(1 + depth, clues->sites[stack][depth]) : td_pair(row->wake == TD_WAKE_THREAD ? 3 : 4, row->reason);
 }
 
 uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)

@@ -27,9 +27,13 @@ enum td_clue {
     TD_CLUE_NT = 1 << 18,
 };
 
+/* How much of a stack says where a thread waits: all of it, or only from the program's innermost function on. */
+enum td_site_depth { TD_SITE_WHOLE, TD_SITE_INNER };
+
 struct td_clues {
     struct td_source *source;
     uint32_t *of_frame, *of_stack;
+    uint32_t (*sites)[2]; /* for each named stack, by td_site_depth */
     uint32_t *of_text; /* wait reasons and the names of interrupts, once asked for */
 };
 
@@ -43,6 +47,9 @@ uint32_t td_clues_of_text(const struct td_clues *clues, uint32_t text);
 uint32_t td_clues_of_wait(const struct td_clues *clues, const struct td_switch *row);
 /* Those of its wake's stack. */
 uint32_t td_clues_of_wake(const struct td_clues *clues, const struct td_switch *row);
+
+/* Equal for waits in the same place. Frames in no image are left out, since a walk that goes astray makes them up. */
+uint64_t td_clues_site(const struct td_clues *clues, const struct td_switch *row, enum td_site_depth depth);
 
 /* The node of a named stack whose frame best says where the program is: its own innermost function, if there is one. */
 uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack);

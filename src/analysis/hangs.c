@@ -92,7 +92,7 @@ static bool is_rest(const struct search *search, const struct td_segment *segmen
     const struct td_habit *habit = &search->habits[segment->thread];
     if (row.thread == TD_NONE || !(row.known & TD_SAW_OUT) || td_clues_of_wait(search->clues, &row) & TD_CLUE_IDLE)
         return true;
-    return habit->signature == td_wait_signature(search->clues->source, &row) &&
+    return td_habit_has(habit, search->clues, &row) &&
            td_span_length(habit->extent) - td_span_length(td_span_clip(habit->extent, whole)) >=
                td_span_length(whole) / 2;
 }

@@ -2,7 +2,7 @@
 
 enum {
     /* A run that only finds that the wait is not over is at most this long, and short beside the wait. */
-    FUTILE_RUN_NS = 2 * TD_MS,
+    FUTILE_RUN_NS = 3 * TD_MS,
     STEPS_PER_REPORT = 1 << 14,
 };
 
@@ -39,16 +39,18 @@ static uint32_t hop_of(struct walker *walker, uint32_t parent, uint32_t thread)
     return *id;
 }
 
-/* Whether the wake of `row` only sent the thread back to the wait that `ender` ended. */
-static bool was_futile(const struct walker *walker, const struct td_switch *row, const struct td_switch *later,
-                       const struct td_switch *ender)
+/* Whether the run of `row` did nothing but lead to `later`. */
+static bool is_brief(const struct td_switch *row, const struct td_switch *later)
 {
-    const struct td_source *source = walker->clues->source;
-    int64_t run_ns = row->end_ns - row->in_ns;
-    if (!row->stack || row->known & (TD_WOKE_OTHERS | TD_PREEMPTED) || !(row->known & TD_KNOWN_RUN) ||
-        later->known & TD_PREEMPTED || row->end_ns != later->wait_ns || run_ns > FUTILE_RUN_NS ||
-        run_ns * 4 > row->ready_ns - row->wait_ns ||
-        td_source_stack(source, row->stack) != td_source_stack(source, later->stack))
+    return (row->known & (TD_KNOWN_RUN | TD_WOKE_OTHERS)) == TD_KNOWN_RUN && row->end_ns == later->wait_ns &&
+           row->end_ns - row->in_ns <= FUTILE_RUN_NS;
+}
+
+/* Whether the wake of `row`, whose run was brief, only sent the thread back to the wait that `ender` ended. */
+static bool was_futile(const struct walker *walker, const struct td_switch *row, const struct td_switch *ender)
+{
+    if (!row->stack || ender->known & TD_PREEMPTED || (row->end_ns - row->in_ns) * 2 > row->ready_ns - row->wait_ns ||
+        td_clues_site(walker->clues, row, TD_SITE_WHOLE) != td_clues_site(walker->clues, ender, TD_SITE_WHOLE))
         return false;
 
     bool by_thread = td_readier_to_follow(walker->clues, row) != TD_NONE;
@@ -66,7 +68,8 @@ static void load_row(const struct walker *walker, struct visit *visit, bool has_
     const struct td_switch later = visit->row;
     visit->row_id = td_track_row(&visit->track, visit->position - 1);
     visit->row = td_trace_switch(walker->trace, visit->row_id);
-    if (!has_later || !was_futile(walker, &visit->row, &later, &visit->ender))
+    bool goes_on = has_later && is_brief(&visit->row, &later);
+    if (!goes_on || (!(visit->row.known & TD_PREEMPTED) && !was_futile(walker, &visit->row, &visit->ender)))
         visit->ender = visit->row;
 }
 

@@ -9,8 +9,6 @@ enum {
     OUTLIER_FACTOR = 4,
     /* Durations are counted in buckets of half a power of two. */
     BUCKETS = 128,
-    /* Single waits count on their own only from this length, as no habit vouches for them. */
-    LONG_WAIT_NS = 300 * TD_MS,
     NOT_IDLE = TD_CLUE_DISK | TD_CLUE_FAULT | TD_CLUE_LOCK | TD_CLUE_UNINTERRUPTIBLE | TD_CLUE_STOPPED,
 };
 
@@ -34,13 +32,6 @@ static int64_t percentile(const struct histogram *histogram, size_t percent)
     return (int64_t)(3 + bucket % 2) << (bucket / 2 - 1);
 }
 
-uint64_t td_wait_signature(const struct td_source *source, const struct td_switch *row)
-{
-    uint32_t stack = td_source_stack(source, row->stack);
-    /* With no stack, a sleep can still be told from a wait for another thread. */
-    return stack ? td_pair(1, stack) : td_pair(row->wake == TD_WAKE_THREAD ? 2 : 3, row->reason);
-}
-
 static bool is_wait(const struct td_switch *row)
 {
     return (row->known & (TD_SAW_OUT | TD_PREEMPTED)) == TD_SAW_OUT;
@@ -49,18 +40,20 @@ static bool is_wait(const struct td_switch *row)
 struct place {
     struct td_habit habit;
     int64_t wait_ns, longest_gap_ns;
+    int64_t reach_ns; /* from the start of the first wait there to that of the last */
     uint32_t clues;
 };
 
-/* The outermost loop's wait is the one that recurs over the longest stretch; of near ties, the most waited in. */
+/* The outermost loop's wait is the one that recurs over the longest stretch; of near ties, one that a whole stack
+ * tells, and then the most waited in. */
 static bool is_better(const struct place *a, const struct place *b)
 {
     if (a->habit.count < LEAST_TURNS || a->clues & NOT_IDLE)
         return false;
     if (!b || (a->clues ^ b->clues) & TD_CLUE_IDLE)
         return !b || a->clues & TD_CLUE_IDLE;
-    int64_t a_ns = td_span_length(a->habit.extent), b_ns = td_span_length(b->habit.extent);
-    return a_ns > b_ns + b_ns / 4 || (b_ns <= a_ns + a_ns / 4 && a->wait_ns > b->wait_ns);
+    int64_t a_ns = a->reach_ns, b_ns = b->reach_ns;
+    return a_ns > b_ns + b_ns / 4 || (b_ns <= a_ns + a_ns / 4 && (a->habit.depth != b->habit.depth ? a->habit.depth < b->habit.depth : a->wait_ns > b->wait_ns));
 }
 
 struct study {
@@ -79,37 +72,44 @@ static void suspect(const struct study *study, int64_t start_ns, int64_t end_ns,
 
 static void check_single_wait(const struct study *study, const struct td_switch *row)
 {
-    if (row->known & TD_KNOWN_READY && row->in_ns - row->ready_ns >= LONG_WAIT_NS)
+    if (row->known & TD_KNOWN_READY && row->in_ns - row->ready_ns >= TD_HANG_NS)
         suspect(study, row->ready_ns, row->in_ns, TD_EVIDENCE_LONG_WAIT);
-    if (row->known & TD_KNOWN_WAIT && row->ready_ns - row->wait_ns >= LONG_WAIT_NS && is_wait(row) &&
+    if (row->known & TD_KNOWN_WAIT && row->ready_ns - row->wait_ns >= TD_HANG_NS && is_wait(row) &&
         td_clues_of_wait(study->clues, row) & (TD_CLUE_DISK | TD_CLUE_FAULT | TD_CLUE_LOCK))
         suspect(study, row->wait_ns, row->in_ns, TD_EVIDENCE_LONG_WAIT);
 }
 
+typedef TD_VEC(struct place) place_list;
+
+static void visit_place(const struct study *study, place_list *places, struct td_map *ids, const struct td_switch *row, enum td_site_depth depth)
+{
+    uint64_t site = td_clues_site(study->clues, row, depth);
+    uint32_t *id = td_map_at(ids, site);
+    if (*id == TD_NONE) {
+        *id = (uint32_t)places->count;
+        td_vec_push(places, (struct place){{site, depth, {row->wait_ns, 0}, 0}, .clues = td_clues_of_wait(study->clues, row)});
+    }
+    struct place *place = &places->items[*id];
+    place->longest_gap_ns = TD_MAX(place->longest_gap_ns, place->habit.count ? row->ready_ns - place->habit.extent.end_ns : 0);
+    place->reach_ns = row->wait_ns - place->habit.extent.start_ns;
+    place->habit.extent.end_ns = row->ready_ns;
+    place->habit.count++;
+    place->wait_ns += row->ready_ns - row->wait_ns;
+}
+
 static void find_habit(struct study *study)
 {
-    TD_VEC(struct place) places = {0};
+    place_list places = {0};
     struct td_map ids = {0};
     const struct place *best = NULL;
 
     for (size_t i = 0; i < study->track.count; i++) {
         const struct td_switch row = td_trace_switch(study->track.trace, td_track_row(&study->track, i));
         check_single_wait(study, &row);
-        if (!is_wait(&row))
-            continue;
-        uint64_t signature = td_wait_signature(study->clues->source, &row);
-        uint32_t *id = td_map_at(&ids, signature);
-        if (*id == TD_NONE) {
-            *id = (uint32_t)places.count;
-            td_vec_push(&places,
-                        (struct place){{signature, {row.wait_ns, 0}, 0}, 0, 0, td_clues_of_wait(study->clues, &row)});
-        }
-        struct place *place = &places.items[*id];
-        place->longest_gap_ns =
-            TD_MAX(place->longest_gap_ns, place->habit.count ? row.ready_ns - place->habit.extent.end_ns : 0);
-        place->habit.extent.end_ns = row.ready_ns;
-        place->habit.count++;
-        place->wait_ns += row.ready_ns - row.wait_ns;
+        if (is_wait(&row))
+            visit_place(study, &places, &ids, &row, TD_SITE_WHOLE);
+        if (is_wait(&row) && row.stack)
+            visit_place(study, &places, &ids, &row, TD_SITE_INNER);
     }
     for (size_t i = 0; i < places.count; i++)
         best = is_better(&places.items[i], best) ? &places.items[i] : best;
@@ -132,7 +132,7 @@ static void measure_turns(const struct study *study, struct turns *turns)
     int64_t woken_ns = TD_NULL;
     for (size_t i = 0; i < study->track.count; i++) {
         const struct td_switch row = td_trace_switch(study->track.trace, td_track_row(&study->track, i));
-        if (!is_wait(&row) || td_wait_signature(study->clues->source, &row) != study->habit.signature)
+        if (!is_wait(&row) || !td_habit_has(&study->habit, study->clues, &row))
             continue;
         if (woken_ns != TD_NULL && row.wait_ns >= woken_ns) {
             count(&turns->busy, row.wait_ns - woken_ns);

@@ -26,7 +26,8 @@ typedef TD_VEC(struct td_suspect) td_suspects;
 
 /* A thread's usual wait. A zeroed one says that it has none. */
 struct td_habit {
-    uint64_t signature;
+    uint64_t site;
+    enum td_site_depth depth;
     struct td_span extent; /* from the start of the first such wait to the end of the last */
     size_t count;
 };
@@ -36,7 +37,10 @@ struct td_habit {
 
 /* Finds the habit of `thread` and appends its suspect times. Safe from several threads. */
 struct td_habit td_rhythm_study(const struct td_clues *clues, uint32_t thread, td_suspects *suspects);
-/* Tells the places in which a thread waits apart. */
-uint64_t td_wait_signature(const struct td_source *source, const struct td_switch *row);
+
+static inline bool td_habit_has(const struct td_habit *habit, const struct td_clues *clues, const struct td_switch *row)
+{
+    return habit->site == td_clues_site(clues, row, habit->depth);
+}
 
 #endif

@@ -35,8 +35,7 @@ static bool is_habit(const struct td_clues *clues, const struct td_track *track,
     size_t same = 0;
     for (size_t i = position - TD_MIN(position, HABIT_ROWS); i < position; i++) {
         const struct td_switch row = td_trace_switch(track->trace, td_track_row(track, i));
-        same += row.reason == last->reason &&
-                td_source_stack(clues->source, row.stack) == td_source_stack(clues->source, last->stack);
+        same += row.reason == last->reason && (!last->stack || td_clues_site(clues, &row, TD_SITE_WHOLE) == td_clues_site(clues, last, TD_SITE_WHOLE));
     }
     return same * 2 > HABIT_ROWS;
 }

@@ -76,6 +76,7 @@ struct sampling {
     struct td_tally causes, hops, competitors;
     struct td_map competitor_ids;
     td_ids main_frames; /* the raw leaves of the main cause's samples */
+    int64_t last_main_ns;
 };
 
 static void take_sample(void *context, uint32_t row, const void *fields)
@@ -96,8 +97,10 @@ static void take_sample(void *context, uint32_t row, const void *fields)
     if (sample->thread == segment->thread && (segment->kind == TD_CAUSE_CPU || segment->driver != TD_NONE)) {
         td_tally_add(&sampling->causes, segment->cause, stack, 1);
         td_tally_add(&sampling->hops, segment->hop, stack, 1);
-        if (segment->cause == 0)
+        if (segment->cause == 0) {
             td_vec_push(&sampling->main_frames, sample->frame);
+            sampling->last_main_ns = sample->time_ns;
+        }
     } else if (segment->cpu == sample->cpu && segment->kind != TD_CAUSE_CPU) {
         uint32_t competitor = td_map_get(&sampling->competitor_ids, td_pair(segment->cause, sample->thread));
         if (competitor != TD_NONE)
@@ -111,7 +114,8 @@ static bool is_tight_loop(const struct td_trace *trace, const td_ids *leaves)
     uint64_t *places = td_alloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
         const struct td_frame *frame = &trace->frames[leaves->items[i] < trace->frame_count ? leaves->items[i] : 0];
-        places[i] = ((uint64_t)frame->module << 48) + frame->offset;
+        bool in_kernel = frame->module < trace->module_count && trace->modules[frame->module].in_kernel;
+        places[i] = in_kernel ? td_scramble(i) : ((uint64_t)frame->module << 48) + frame->offset; /* the kernel's are named */
     }
     td_sort(places, leaves->items, count);
     for (size_t low = 0, high = 0; high < count; high++) {
@@ -121,6 +125,24 @@ static bool is_tight_loop(const struct td_trace *trace, const td_ids *leaves)
     }
     free(places);
     return count >= TIGHT_LOOP_SAMPLES && most * 10 >= count * 9;
+}
+
+/* A computation can be a tight loop too. A spin never ends, or ends as a sibling runs that it did not wake itself. */
+static bool could_be_released(const struct td_trace *trace, uint32_t thread, int64_t end_ns)
+{
+    enum { AROUND_NS = 8 * TD_MS };
+    uint32_t process = td_trace_thread(trace, thread).process;
+    for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {
+        const struct td_track track = td_track_of_cpu(trace, cpu);
+        for (size_t i = td_track_find(&track, end_ns - AROUND_NS); i < track.count; i++) {
+            const struct td_switch run = td_trace_switch(trace, td_track_row(&track, i));
+            if (run.in_ns > end_ns + AROUND_NS / 4)
+                break;
+            if (run.thread != thread && (run.readier != thread || run.in_ns < end_ns - AROUND_NS) && td_trace_thread(trace, run.thread).process == process)
+                return true;
+        }
+    }
+    return end_ns + AROUND_NS >= trace->facts.active.end_ns;
 }
 
 static int compare_competitors(const void *left, const void *right)
@@ -163,7 +185,7 @@ static void settle_causes(struct td_why *why, struct sampling *sampling)
     struct td_cause *main = why->causes.items;
     main->seems_to_spin =
         main->kind == TD_CAUSE_CPU && (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
-                                       is_tight_loop(&why->clues->source->trace, &sampling->main_frames));
+                                       (is_tight_loop(&why->clues->source->trace, &sampling->main_frames) && could_be_released(&why->clues->source->trace, main->thread, sampling->last_main_ns)));
 }
 
 bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,

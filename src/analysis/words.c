@@ -283,7 +283,7 @@ void td_words_summary(const struct td_why *why, bool is_stall, struct td_text *t
     if (main->kind == TD_CAUSE_BLOCKED)
         add_stuck_threads(why, text);
     if (main->seems_to_spin)
-        td_text_add(text, " It stayed in one tight loop: if that is a spin, a trace can't name whom it waits for.");
+        td_text_add(text, " It seems to spin; a trace can't name whom it waits for.");
     add_lack(why, text);
 }
 

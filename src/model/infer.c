@@ -10,6 +10,8 @@ enum {
     MOMENT_FACTOR = 6,
     /* A run of this many moments is long. */
     LONG_RUN = 20,
+    /* This many coincidences are a habit. */
+    HABIT = 4,
 };
 
 struct guess {
@@ -59,6 +61,12 @@ static bool blocks_at(const struct inference *inference, const struct td_switch 
     return false;
 }
 
+/* The kernel's threads wake on the timer's tick, together with every sleeper, so their timing says nothing. */
+static bool is_kernels(const struct td_trace *trace, uint32_t thread)
+{
+    return td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, known), thread) & TD_OF_KERNEL;
+}
+
 static struct guess guess_readier(struct inference *inference, const struct td_switch *wait)
 {
     struct guess guess = {TD_NONE, 0};
@@ -75,7 +83,7 @@ static struct guess guess_readier(struct inference *inference, const struct td_s
             if (lead_ns <= 0)
                 break;
             if (run.thread == wait->thread || run.end_ns <= wait->wait_ns ||
-                lead_ns < inference->moment_ns / MOMENT_FACTOR || !blocks_at(inference, &run, wait->in_ns))
+                lead_ns < inference->moment_ns / MOMENT_FACTOR || is_kernels(inference->trace, run.thread) || !blocks_at(inference, &run, wait->in_ns))
                 continue;
             /* Brief runs are common, so one that is far longer than the rest outweighs them. */
             if (guess.thread != TD_NONE && guess.thread != run.thread)
@@ -98,7 +106,9 @@ static bool is_convincing(const struct inference *inference, const struct td_swi
 {
     if (guess.lead_ns >= inference->moment_ns * LONG_RUN && (wait->in_ns - wait->wait_ns) * 2 >= guess.lead_ns)
         return true;
-    return matches * 10 >= waits * 6 && guess.lead_ns >= inference->moment_ns / (waits >= 3 ? 2 : 1);
+    if (waits >= HABIT)
+        return matches >= HABIT && matches * 3 >= waits && guess.lead_ns >= inference->moment_ns / 2;
+    return matches == waits && guess.lead_ns >= inference->moment_ns && wait->known & TD_SAW_OUT;
 }
 
 /* The first pass counts, and the second, which is given `switches`, writes. */
@@ -109,7 +119,7 @@ static void pass(struct inference *inference, struct td_table_writer *switches)
     for (uint32_t id = 0; id < trace->tables[TD_SWITCHES].count; id++) {
         const struct td_switch wait = td_trace_switch(trace, id);
         if ((wait.known & (TD_KNOWN_WAIT | TD_SAW_IN | TD_PREEMPTED | TD_TIMED)) != (TD_KNOWN_WAIT | TD_SAW_IN) ||
-            wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS)
+            wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS || is_kernels(trace, wait.thread))
             continue;
         const struct guess guess = guess_readier(inference, &wait);
         const struct td_stack stack =

@@ -244,11 +244,10 @@ bool td_sched_wake(struct td_builder *builder, uint32_t thread, const struct td_
     int64_t time_ns = td_builder_note_activity(builder, wake->time_ns);
 
     builder->facts.features |= TD_HAS_WAKES | (wake->kind == TD_WAKE_SOFTIRQ ? TD_HAS_SOFTIRQ_WAKES : 0);
-    if (wake->kind != TD_WAKE_INTERRUPT && sched_of(builder, wake->readier)->state == TD_THREAD_RUNNING) {
+    if (wake->kind == TD_WAKE_THREAD && sched_of(builder, wake->readier)->state == TD_THREAD_RUNNING) {
         struct td_thread_sched *readier = sched_of(builder, wake->readier);
         cpu_of(builder, readier->cpu)->known |= TD_WOKE_OTHERS;
-        if (wake->kind == TD_WAKE_THREAD)
-            readier->wake.kind = TD_WAKE_NONE; /* it is at work, so it did not go to sleep */
+        readier->wake.kind = TD_WAKE_NONE; /* it is at work, so it did not go to sleep */
     }
     if (sched->state == TD_THREAD_READY || is_idle(builder, thread) || !is_covered(builder, thread) ||
         (wake->kind == TD_WAKE_THREAD && wake->readier == thread))

@@ -166,7 +166,7 @@ static void draw_wake(const struct td_app *app, struct td_box box, const struct 
         td_text_add(&title, hop->inferred ? "likely woke " : "woke ");
         td_trace_add_thread_label(app->trace, wait.thread, &title);
     }
-    if (wait.wake != TD_WAKE_NONE && (int)title.length + 14 < box.width) {
+    if (wait.wake != TD_WAKE_NONE && (int)title.length + 20 < box.width) {
         td_text_add(&title, " at ");
         td_text_add_seconds(&title, wait.ready_ns, 4);
     }

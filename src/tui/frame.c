@@ -105,7 +105,7 @@ static void draw_tabs(const struct td_app *app, struct td_pen pen)
         td_text_truncate(&tab, 0);
         td_app_add_hints(app, hint, &tab);
         free(hint);
-        if (active && td_panes[pane]->add_title) {
+        if (active && td_panes[pane]->add_title && (int)strlen(app->view.filter) + 62 < pen.end_x) {
             td_text_add(&tab, ": ");
             td_panes[pane]->add_title(app, &tab);
         }

@@ -123,7 +123,7 @@ static void draw_axis(const struct td_app *app, struct td_pen pen, size_t shown)
     struct td_text text = {0};
 
     if (below)
-        td_text_printf(&text, " %zu more %s", below, td_graphs[app->view.lane_kind].name);
+        td_text_printf(&text, " %zu more", below);
     td_put_cell(app, &pen, TD_ROLE_FAINT, &text, pen.end_x - (int)bins.count);
     struct td_pen mark = {pen.x + (int)td_bins_index(bins, app->view.cursor_ns), pen.y, pen.end_x, TD_ROLE_TEXT};
     td_bins_add_axis(bins, &text);

@@ -36,8 +36,9 @@ def completed_switches(path):
             if state.startswith("R"):
                 woken[old] = (event.time, None)
             ready, waker = woken.pop(new, (event.time, None))
-            if new and new in out:
-                runs[event.cpu] = (new, out[new], max(ready, out[new]), event.time, waker)
+            left = out.pop(new, None)
+            if new and left:
+                runs[event.cpu] = (new, left, max(ready, left), event.time, waker)
 
 
 def runs_by_switch_records(path):

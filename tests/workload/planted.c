@@ -204,12 +204,12 @@ static NAMED void drain_slowly(void)
     blame_me(__func__);
     close(channel[1]);
     while (read(channel[0], block, sizeof block) > 0)
-        compute(9);
+        compute(45);
 }
 
 static NAMED void write_log(void)
 {
-    static const char text[300 * 1024];
+    static const char text[120 * 1024];
     require(write(channel[1], text, sizeof text) > 0, "write");
 }
 

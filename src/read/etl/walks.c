@@ -63,8 +63,14 @@ void td_etl_walks_switched_in(struct td_etl *etl, uint32_t thread, uint32_t row)
 
 void td_etl_walks_forget(struct td_etl *etl, uint32_t thread)
 {
-    if (thread != TD_NONE)
-        slot_at(etl, slot_of(etl, thread, 0))->claims.count = 0;
+    if (thread == TD_NONE)
+        return;
+    td_etl_claims *claims = &slot_at(etl, slot_of(etl, thread, 0))->claims;
+    size_t kept = 0;
+    for (size_t i = claims->count - TD_MIN(claims->count, (size_t)MAX_UNANSWERED); i < claims->count; i++)
+        if (!claims->items[i].kernel_part)
+            claims->items[kept++] = claims->items[i];
+    claims->count = kept;
 }
 
 void td_etl_walks_fini(struct td_etl_walks *walks)
@@ -146,7 +152,7 @@ static void take_user_half(struct td_etl *etl, const struct walk *walk, uint32_t
         const struct td_etl_claim *claim = &walk->claims->items[i];
         if (claim->kernel_part || claim->ticks == walk->ticks)
             give_stack(etl, claim, part);
-        else if (claim->ticks > walk->ticks)
+        else if (i + MAX_UNANSWERED >= walk->claims->count)
             walk->claims->items[kept++] = *claim;
     }
     walk->claims->count = kept;

@@ -49,7 +49,7 @@ void td_etl_walks_expect(struct td_etl *etl, const struct td_etl_record *record,
 void td_etl_walks_expect_wake(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread, uint32_t woken);
 /* `thread` switched in, as `row`. */
 void td_etl_walks_switched_in(struct td_etl *etl, uint32_t thread, uint32_t row);
-/* No user half can still come for the earlier events of `thread`, which may be TD_NONE. */
+/* No user half can still come for the earlier kernel halves of `thread`, which may be TD_NONE. */
 void td_etl_walks_forget(struct td_etl *etl, uint32_t thread);
 bool td_etl_is_kernel_address(struct td_etl *etl, uint64_t address, size_t pointer_size);
 void td_etl_walks_fini(struct td_etl_walks *walks);
