@@ -37,7 +37,12 @@ def score_hang(recording):
     if truth["kind"] == "blocked":  # no trace shows who holds a lock, so the other thread need only be named
         guilty.add(recording.victim)
     innocent = {actor["tid"] for actor in truth.get("innocents", ())}
-    return Score(rank in (1, 2, 3), cause["kind"] == truth["kind"] and bool(blamed & guilty) and not blamed & innocent, rank, why["summary"])
+    return Score(
+        rank in (1, 2, 3),
+        cause["kind"] == truth["kind"] and bool(blamed & guilty) and not blamed & innocent,
+        rank,
+        why["summary"],
+    )
 
 
 def score_inference(recordings):
@@ -48,7 +53,9 @@ def score_inference(recordings):
         waits = ("--where", f"wait>{10 * MS}ns", "--where", "switch_in>0")
         shift = ask("info", blind)["clock_start"] - ask("info", recording.path)["clock_start"]
         guesses = {(tid, back + shift): readier for tid, back, readier in rows(blind, "switches", columns, *waits)}
-        for tid, back, readier in rows(recording.path, "switches", columns, *waits, "--where", "readied_by!=none", *recording.symbols):
+        for tid, back, readier in rows(
+            recording.path, "switches", columns, *waits, "--where", "readied_by!=none", *recording.symbols
+        ):
             guess = guesses.get((tid, back))
             by_thread += readier is not None
             right += guess is not None and guess == readier
@@ -67,7 +74,9 @@ def main():
             print(f"{verdict:4} {recording.name:17} {score.rank or '-'}  {score.summary}")
         right, wrong, by_thread = score_inference(recordings)
         print(f"{title}: {sum(s.found and s.explained for s in scores)} of {len(scores)} right")
-        print(f"  inference: {right} right, {wrong} wrong ({right / (right + wrong):.1%}); {right / by_thread:.1%} of {by_thread} waits that a thread ended\n")
+        print(
+            f"  inference: {right} right, {wrong} wrong ({right / (right + wrong):.1%}); {right / by_thread:.1%} of {by_thread} waits that a thread ended\n"
+        )
 
 
 if __name__ == "__main__":

@@ -42,12 +42,20 @@ class Windows(unittest.TestCase):
             with self.subTest(name):
                 facts, trace = facts_of(name), CORPUS / "etl" / file
                 self.assertEqual(ask("info", trace)["events"], facts["total_events"])
-                per_process = {int(re.findall(r"-?\d+", key)[-1]): n for key, n in facts["samples"]["per_process"].items()}
+                per_process = {
+                    int(re.findall(r"-?\d+", key)[-1]): n for key, n in facts["samples"]["per_process"].items()
+                }
                 self.assertEqual(dict(rows(trace, "samples", "count", "--group", "pid")), per_process)
-                self.assertEqual(rows(trace, "switches", "count", "--where", "switch_in>=0"), [(facts["scheduling"]["context_switches"],)])
+                self.assertEqual(
+                    rows(trace, "switches", "count", "--where", "switch_in>=0"),
+                    [(facts["scheduling"]["context_switches"],)],
+                )
                 named = rows(trace, "processes", "pid,process", "--where", "process!=null")
                 self.assertEqual(sorted(named), sorted((p["pid"], p["name"]) for p in facts["processes"]))
-                self.assertEqual(dict(rows(trace, "disk", "count", "--group", "type")), {k: v["count"] for k, v in facts["disk_io"]["total"].items()})
+                self.assertEqual(
+                    dict(rows(trace, "disk", "count", "--group", "type")),
+                    {k: v["count"] for k, v in facts["disk_io"]["total"].items()},
+                )
                 self.assertEqual(rows(trace, "faults", "count"), [(facts["hard_faults"]["total"]["count"],)])
                 self.assertEqual(rows(trace, "interrupts", "count"), [(facts["dpc"]["count"] + facts["isr"]["count"],)])
 
@@ -55,7 +63,9 @@ class Windows(unittest.TestCase):
         """The expected values leave out what is open at either end of the trace."""
         scheduling, whole = facts_of("slow-ppt")["scheduling"], collections.defaultdict(lambda: [0, 0, 0])
         last_runs = dict(rows(PPT, "switches", "max:switch_in", "--group", "cpu"))
-        for tid, cpu, out, back, run, wait, ready in rows(PPT, "switches", "tid,cpu,wait_start,switch_in,run,wait,ready", "--where", "switch_in>=0"):
+        for tid, cpu, out, back, run, wait, ready in rows(
+            PPT, "switches", "tid,cpu,wait_start,switch_in,run,wait,ready", "--where", "switch_in>=0"
+        ):
             for i, ns in enumerate((run * (back != last_runs[cpu]), out and wait, out and ready)):
                 whole[tid][i] += (ns or 0) / MS
         for thread in scheduling["threads"]:
@@ -66,11 +76,20 @@ class Windows(unittest.TestCase):
     def test_modules_on_the_stacks(self):
         for name in "slow-ppt", "net.4.5.2.x64", "perfview2016-win7":
             process, modules = next(iter(facts_of(name)["samples"]["modules"].items()))
-            stacks = rows(CORPUS / "etl" / FACTS[name], "samples", "module,stack", "--where", "pid=" + re.findall(r"\d+", process)[-1])
+            stacks = rows(
+                CORPUS / "etl" / FACTS[name],
+                "samples",
+                "module,stack",
+                "--where",
+                "pid=" + re.findall(r"\d+", process)[-1],
+            )
             for module, count in modules["exclusive"].items():
                 self.assertEqual(sum((leaf or "?") == module for leaf, _ in stacks), count, (name, module))
             for module, count in modules["inclusive"].items():
-                ours = sum(any(frame.startswith(module.replace("?", "[unknown]") + "!") for frame in stack) for _, stack in stacks)
+                ours = sum(
+                    any(frame.startswith(module.replace("?", "[unknown]") + "!") for frame in stack)
+                    for _, stack in stacks
+                )
                 self.assertAlmostEqual(ours, count, delta=count / 200, msg=(name, module))
 
     def test_made_cases(self):
@@ -86,11 +105,25 @@ class Windows(unittest.TestCase):
 
     def test_old_32_bit_records(self):
         for version in range(3):
-            self.assertIn((0x01160000, 0x19E000), rows(CORPUS / f"etl/sawbuck/image_data_32_v{version}.etl", "images", "base,size", "--where", "module=test_program.exe"))
-        self.assertEqual(rows(CORPUS / "etl/sawbuck/process_data_32_v3.etl", "processes", "parent_pid", "--where", "pid=264"), [(4,)])
+            self.assertIn(
+                (0x01160000, 0x19E000),
+                rows(
+                    CORPUS / f"etl/sawbuck/image_data_32_v{version}.etl",
+                    "images",
+                    "base,size",
+                    "--where",
+                    "module=test_program.exe",
+                ),
+            )
+        self.assertEqual(
+            rows(CORPUS / "etl/sawbuck/process_data_32_v3.etl", "processes", "parent_pid", "--where", "pid=264"), [(4,)]
+        )
 
     def test_a_network_path_is_named_with_its_status(self):
-        self.assertRegex(ask("why", CORPUS / "etl/made/network-path-hang.etl")["summary"], r"sharedstuff\.lib#127.*\(create, 5,342\.0 ms, BAD_NETWORK_PATH\)")
+        self.assertRegex(
+            ask("why", CORPUS / "etl/made/network-path-hang.etl")["summary"],
+            r"sharedstuff\.lib#127.*\(create, 5,342\.0 ms, BAD_NETWORK_PATH\)",
+        )
 
     def test_keys_reach_powerpoints_wait_and_its_cause(self):
         screen = Terminal(self, PPT)
@@ -120,8 +153,19 @@ class Linux(unittest.TestCase):
                 self.assertEqual(ask("info", recording.path)["events"], expected["report_stats"]["SAMPLE"])
                 for event, count in rows(recording.path, "samples", "count", "--group", "event"):
                     self.assertEqual(count, expected["script_samples"][event])
-                states = rows(recording.path, "switches", "sum:run,sum:ready,sum:wait", "--range", recording.hang, "--where", f"tid={recording.victim}")
-                self.assertEqual(states, [tuple(expected["script_victim_in_hang"][key] for key in ("running_ns", "ready_ns", "blocked_ns"))])
+                states = rows(
+                    recording.path,
+                    "switches",
+                    "sum:run,sum:ready,sum:wait",
+                    "--range",
+                    recording.hang,
+                    "--where",
+                    f"tid={recording.victim}",
+                )
+                self.assertEqual(
+                    states,
+                    [tuple(expected["script_victim_in_hang"][key] for key in ("running_ns", "ready_ns", "blocked_ns"))],
+                )
 
     @needs_perf
     def test_switches_against_perf(self):
@@ -130,13 +174,24 @@ class Linux(unittest.TestCase):
                 check_switches(self, Recording(CORPUS / "linux", name))
 
     def test_other_peoples_recordings(self):
-        counts = {"armv7-3.4": 3893, "callgraph-3.8": 1768, "group_desc-4.14": 13, "hw_and_sw-3.4": 4941, "i686-3.4": 703, "intel_pt-4.14": 15}
+        counts = {
+            "armv7-3.4": 3893,
+            "callgraph-3.8": 1768,
+            "group_desc-4.14": 13,
+            "hw_and_sw-3.4": 4941,
+            "i686-3.4": 703,
+            "intel_pt-4.14": 15,
+        }
         for name, count in counts.items():
             self.assertEqual(rows(CORPUS / f"perf/quipper-{name}.data", "samples", "count"), [(count,)], name)
-        self.assertEqual(rows(CORPUS / "perf/linuxtracepoints-sched.data", "switches", "count", "--where", "switch_in>=0"), [(285,)])
+        self.assertEqual(
+            rows(CORPUS / "perf/linuxtracepoints-sched.data", "switches", "count", "--where", "switch_in>=0"), [(285,)]
+        )
 
     def test_r_walks_the_chain(self):
         chain = Recording(CORPUS / "linux", "chain")
         screen = Terminal(self, chain.path, *chain.symbols)
-        screen.press("Enter", *"rrrrrr").expect(" > ".join(link["name"] for link in chain.truth["chain"]), "back_off_before_retry")
+        screen.press("Enter", *"rrrrrr").expect(
+            " > ".join(link["name"] for link in chain.truth["chain"]), "back_off_before_retry"
+        )
         screen.press("r").expect("woken by a timer's interrupt.")

@@ -13,14 +13,32 @@ class Layouts(unittest.TestCase):
         info = ask("info", trace)
         self.assertEqual((info["duration"], info["clock_start"], info["cpus"]), (1000 * MS, START_SECONDS * 10**9, 2))
         self.assertEqual(
-            rows(trace, "switches", "wait_start,wait,ready,run,readied_by,readier_tid,stack,readier_stack", "--where", "tid=11")[1:],
+            rows(
+                trace,
+                "switches",
+                "wait_start,wait,ready,run,readied_by,readier_tid,stack,readier_stack",
+                "--where",
+                "tid=11",
+            )[1:],
             [
-                (100 * MS, 500 * MS, 2 * MS, 98 * MS, "thread", 12, ["ntoskrnl.exe!0x10", "app.exe!0x500", "app.exe!0x100"], ["ntoskrnl.exe!0x20", "app.exe!0x400", "app.exe!0x100"]),
+                (
+                    100 * MS,
+                    500 * MS,
+                    2 * MS,
+                    98 * MS,
+                    "thread",
+                    12,
+                    ["ntoskrnl.exe!0x10", "app.exe!0x500", "app.exe!0x100"],
+                    ["ntoskrnl.exe!0x20", "app.exe!0x400", "app.exe!0x100"],
+                ),
                 (700 * MS, 100 * MS, 1 * MS, 99 * MS, "interrupt", None, None, None),
                 (900 * MS, 100 * MS, None, None, "none", None, None, None),
             ],
         )
-        self.assertEqual(rows(trace, "samples", "count,sum:weight", "--group", "process,thread,module"), [("app.exe", "worker", "parse.dll", 50, 500 * MS)])
+        self.assertEqual(
+            rows(trace, "samples", "count,sum:weight", "--group", "process,thread,module"),
+            [("app.exe", "worker", "parse.dll", 50, 500 * MS)],
+        )
 
     def test_64_bit(self):
         self.check_stall()
@@ -53,8 +71,14 @@ class Identity(unittest.TestCase):
         etl.sample(6 * MS, 0, 21, APP)
         trace = save(etl.bytes())
         self.assertEqual(rows(trace, "samples", "process,module"), [("scan.exe", "scan.exe"), ("new.exe", "new.exe")])
-        self.assertEqual(rows(trace, "processes", "start,end,exit_status", "--where", "pid=20"), [(None, 3 * MS, 7), (4 * MS, None, None)])
-        self.assertEqual(rows(trace, "threads", "start,end,creator_tid", "--where", "tid=21"), [(None, 2 * MS, None), (5 * MS, None, 11)])
+        self.assertEqual(
+            rows(trace, "processes", "start,end,exit_status", "--where", "pid=20"),
+            [(None, 3 * MS, 7), (4 * MS, None, None)],
+        )
+        self.assertEqual(
+            rows(trace, "threads", "start,end,creator_tid", "--where", "tid=21"),
+            [(None, 2 * MS, None), (5 * MS, None, 11)],
+        )
 
     def test_a_thread_with_no_start_is_named_by_the_closing_rundown(self):
         etl = Etl()
@@ -82,7 +106,10 @@ class Stacks(unittest.TestCase):
         self.kernel_sample(etl, 1 * MS, 2)
         self.kernel_sample(etl, 2 * MS, 4)
         etl.stack(1 * MS, 1, 10, 11, [APP + 9], at=50 * MS)
-        self.assertEqual(self.stacks(etl), ["ntoskrnl.exe!0x2 ntoskrnl.exe!0x3 app.exe!0x9", "ntoskrnl.exe!0x4 ntoskrnl.exe!0x5 app.exe!0x9"])
+        self.assertEqual(
+            self.stacks(etl),
+            ["ntoskrnl.exe!0x2 ntoskrnl.exe!0x3 app.exe!0x9", "ntoskrnl.exe!0x4 ntoskrnl.exe!0x5 app.exe!0x9"],
+        )
 
     def test_a_kernel_half_is_not_joined_to_a_later_unrelated_user_stack(self):
         etl = machine()
@@ -114,7 +141,10 @@ class Stacks(unittest.TestCase):
             etl.switch(2 * MS + i * 1000, 1, (12, 21)[i % 2])
         etl.stack(1 * MS, 0, 10, 11, [APP + 9], at=20 * MS)
         etl.switch(30 * MS, 0, 0)
-        self.assertEqual(rows(save(etl.bytes()), "switches", "run,stack", "--where", "tid=11", "--range", "25ms..26ms"), [(1 * MS, ["app.exe!0x9"])])
+        self.assertEqual(
+            rows(save(etl.bytes()), "switches", "run,stack", "--where", "tid=11", "--range", "25ms..26ms"),
+            [(1 * MS, ["app.exe!0x9"])],
+        )
 
 
 class Time(unittest.TestCase):
@@ -139,8 +169,13 @@ class Time(unittest.TestCase):
         self.assertEqual(ask("info", trace)["events_lost"], 121)
         self.assertIn("lost 121 events", run("query", trace, "switches").stderr)
         self.assertEqual(rows(trace, "switches", "sum:run", "--where", "tid=11"), [(100 * MS,)])
-        self.assertEqual(rows(trace, "switches", "wait,full_wait", "--where", "wait_start=20ms", "--where", "tid=12"), [(280 * MS, 580 * MS)])
-        self.assertEqual([c["kind"] for c in ask("why", trace, "--thread", "12", "--range", "0.3..0.4")["causes"]], ["unknown"])
+        self.assertEqual(
+            rows(trace, "switches", "wait,full_wait", "--where", "wait_start=20ms", "--where", "tid=12"),
+            [(280 * MS, 580 * MS)],
+        )
+        self.assertEqual(
+            [c["kind"] for c in ask("why", trace, "--thread", "12", "--range", "0.3..0.4")["causes"]], ["unknown"]
+        )
 
     def test_a_run_whose_end_is_missing_is_unknown(self):
         etl = machine()
@@ -157,8 +192,13 @@ class Time(unittest.TestCase):
         etl.switch(50 * MS, 0, 11, state=TERMINATED)
         etl.switch(60 * MS, 0, 0)
         trace = save(etl.bytes())
-        self.assertEqual(rows(trace, "switches", "wait,ready,wait_reason,old_tid", "--where", "switch_in=50ms"), [(0, 30 * MS, "preempted", 12)])
-        self.assertEqual(rows(trace, "switches", "wait_start,wait,run", "--where", "tid=12"), [(None, 10 * MS, 30 * MS)])
+        self.assertEqual(
+            rows(trace, "switches", "wait,ready,wait_reason,old_tid", "--where", "switch_in=50ms"),
+            [(0, 30 * MS, "preempted", 12)],
+        )
+        self.assertEqual(
+            rows(trace, "switches", "wait_start,wait,run", "--where", "tid=12"), [(None, 10 * MS, 30 * MS)]
+        )
 
 
 class InputOutput(unittest.TestCase):
@@ -172,9 +212,15 @@ class InputOutput(unittest.TestCase):
         etl.event(30 * MS, 0x443, struct.pack("<QQQQQII", 0, 7, 12, 66, 0, 100, 0))
         etl.event(90 * MS, 0x424, struct.pack("<Q", 55) + wide("C:\\data.bin"))
         trace = save(etl.bytes())
-        self.assertEqual(rows(trace, "disk", "duration,service,tid,path"), [(8 * MS, 8 * MS, 11, "C:\\data.bin"), (9 * MS, 3 * MS, 11, "C:\\data.bin")])
+        self.assertEqual(
+            rows(trace, "disk", "duration,service,tid,path"),
+            [(8 * MS, 8 * MS, 11, "C:\\data.bin"), (9 * MS, 3 * MS, 11, "C:\\data.bin")],
+        )
         self.assertEqual(rows(trace, "faults", "duration,tid,address,path"), [(11 * MS, 12, APP, "C:\\data.bin")])
         self.assertEqual(
             rows(trace, "files", "type,tid,duration,status,size,path"),
-            [("create", 11, 5 * MS, "BAD_NETWORK_PATH", None, r"\\host\a.txt"), ("read", 12, None, None, 100, r"\\host\a.txt")],
+            [
+                ("create", 11, 5 * MS, "BAD_NETWORK_PATH", None, r"\\host\a.txt"),
+                ("read", 12, None, None, 100, r"\\host\a.txt"),
+            ],
         )

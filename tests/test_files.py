@@ -27,7 +27,13 @@ class Containers(unittest.TestCase):
             archive.writestr("notes.etl", "no trace")
             archive.writestr("deep/trace.bin", ETL)
         subprocess.run(["bsdtar", "--format", "7zip", "-cf", "7z", "trace.txt"], cwd=place, check=True)
-        for path in place / "trace.txt", place / "zip", place / "7z", save(gzip.compress(ETL)), save(lzma.compress(ETL), ".data"):
+        for path in (
+            place / "trace.txt",
+            place / "zip",
+            place / "7z",
+            save(gzip.compress(ETL)),
+            save(lzma.compress(ETL), ".data"),
+        ):
             with self.subTest(path.name):
                 self.assertEqual(rows(path, "samples", "count"), [(50,)])
 
@@ -52,7 +58,11 @@ class BadFiles(unittest.TestCase):
 
     def test_seeded_damage_never_crashes(self):
         generator = random.Random(2)
-        for data in ETL, stall(compressed=True).bytes(), unpacked(fixture("editor-workload-switch-events").path).read_bytes():
+        for data in (
+            ETL,
+            stall(compressed=True).bytes(),
+            unpacked(fixture("editor-workload-switch-events").path).read_bytes(),
+        ):
             for _ in range(25):
                 damaged = bytearray(data)
                 for _ in range(generator.choice((2, 40))):
@@ -81,7 +91,9 @@ class Cache(unittest.TestCase):
         self.count()
         self.trace.write_bytes(ETL.replace("ui".encode("utf-16-le"), "UI".encode("utf-16-le")))
         os.utime(self.trace, ns=(before.st_atime_ns, before.st_mtime_ns))
-        self.assertEqual(rows(self.trace, "threads", "thread", "--where", "tid=11", "--cache-dir", self.cache), [("UI",)])
+        self.assertEqual(
+            rows(self.trace, "threads", "thread", "--where", "tid=11", "--cache-dir", self.cache), [("UI",)]
+        )
 
     def test_a_damaged_index_is_rebuilt(self):
         self.count()

@@ -81,12 +81,28 @@ class Recordings(unittest.TestCase):
             with self.subTest(name):
                 editor = fixture(name)
                 hang = editor.truth["hang"]
-                states = rows(editor.path, "switches", "sum:run,sum:ready,sum:wait", "--range", editor.hang, "--where", f"tid={editor.victim}")
+                states = rows(
+                    editor.path,
+                    "switches",
+                    "sum:run,sum:ready,sum:wait",
+                    "--range",
+                    editor.hang,
+                    "--where",
+                    f"tid={editor.victim}",
+                )
                 self.assertEqual(sum(filter(None, states[0])), hang["end_ns"] - hang["start_ns"])
 
     def test_what_a_workload_recording_misses_is_null(self):
         editor = fixture("editor-workload")
-        found = rows(editor.path, "switches", "switch_in,run,ready", "--where", f"tid={editor.victim}", "--where", "wait_reason=sleep")
+        found = rows(
+            editor.path,
+            "switches",
+            "switch_in,run,ready",
+            "--where",
+            f"tid={editor.victim}",
+            "--where",
+            "wait_reason=sleep",
+        )
         self.assertGreater(found.count((None, None, None)), 20)
         self.assertIn("switch-ins are missing", run("info", editor.path).stderr)
 
@@ -94,8 +110,13 @@ class Recordings(unittest.TestCase):
         loopback = fixture("loopback")
         server = loopback.truth["culprit"]["tid"]
         longest = ("--range", loopback.hang, "--sort", "-wait", "--limit", "1", *loopback.symbols)
-        self.assertEqual(rows(loopback.path, "switches", "readied_by,readier_tid", "--where", f"tid={loopback.victim}", *longest), [("thread", server)])
-        kind, readier, stack = rows(loopback.path, "switches", "readied_by,readier_tid,readier_stack", "--where", f"tid={server}", *longest)[0]
+        self.assertEqual(
+            rows(loopback.path, "switches", "readied_by,readier_tid", "--where", f"tid={loopback.victim}", *longest),
+            [("thread", server)],
+        )
+        kind, readier, stack = rows(
+            loopback.path, "switches", "readied_by,readier_tid,readier_stack", "--where", f"tid={server}", *longest
+        )[0]
         self.assertEqual((kind, readier), ("interrupt", None))
         self.assertIn("kernel!hrtimer_wakeup", stack)
 
@@ -107,7 +128,18 @@ class Recordings(unittest.TestCase):
 
 class Symbols(unittest.TestCase):
     def functions(self, module, *options):
-        done = run("query", fixture("editor").path, "samples", "--group", "function", "--where", f"module={module}", "--format", "csv", *options)
+        done = run(
+            "query",
+            fixture("editor").path,
+            "samples",
+            "--group",
+            "function",
+            "--where",
+            f"module={module}",
+            "--format",
+            "csv",
+            *options,
+        )
         return {line.split(",")[0] for line in done.stdout.splitlines()[1:]}, done.stderr
 
     def assert_nameless(self, module, *options, notice=""):
@@ -162,7 +194,13 @@ def handoff(**options):
 class Generated(unittest.TestCase):
     def check_handoff(self, **options):
         self.assertEqual(
-            rows(save(handoff(**options).bytes()), "switches", "thread,wait,ready,run,readied_by,readier_thread", "--where", "wait_start>0"),
+            rows(
+                save(handoff(**options).bytes()),
+                "switches",
+                "thread,wait,ready,run,readied_by,readier_thread",
+                "--where",
+                "wait_start>0",
+            ),
             [
                 ("waiter", 8 * MS, 1 * MS, 1 * MS, "thread", "waker"),
                 ("waiter", 0, 3 * MS, 1 * MS, "thread", "waker"),  # the wake overtook the switch
@@ -191,7 +229,9 @@ class Generated(unittest.TestCase):
         perf.sample(4 * MS, 1, 5, [0x1010, 0x900010])
         perf.sample(5 * MS, 1, 6, [0x1010, 0x900010])
         old = ["old!0x10", "gone.so!0x10"]
-        self.assertEqual(rows(save(perf.bytes()), "samples", "stack"), [(old,), (["new!0x10", "[unknown]!0x900010"],), (old,)])
+        self.assertEqual(
+            rows(save(perf.bytes()), "samples", "stack"), [(old,), (["new!0x10", "[unknown]!0x900010"],), (old,)]
+        )
 
     def test_a_reused_id_is_a_new_process(self):
         perf = PerfData()

@@ -31,7 +31,9 @@ class Screens(unittest.TestCase):
 
     def test_the_pivot_opens_down_to_single_rows_and_back_restores_it(self):
         screen = self.open()
-        before = screen.press("2", "Right", "Down", "Right").expect("- app.exe 10", "- ui 11", "> 0.100000 UserRequest 98.0 ms 500.0 ms")
+        before = screen.press("2", "Right", "Down", "Right").expect(
+            "- app.exe 10", "- ui 11", "> 0.100000 UserRequest 98.0 ms 500.0 ms"
+        )
         screen.press("r").expect("ui > worker", "0.100..0.600 (500.0 ms)", "running parse.dll", without="[2 Table")
         self.assertEqual(screen.press("BSpace").expect("[2 Table: waits]"), before)
         screen.press("Down", "r").expect("No thread to go to: it was woken by an interrupt.", "[2 Table")
@@ -40,17 +42,23 @@ class Screens(unittest.TestCase):
 
     def test_columns_groups_and_order_can_be_changed(self):
         screen = self.open(size=(150, 30))
-        screen.press("2", "c", "x", "x", "x", "x", "a").type("wait_reason").press("Enter", "Space", "a").type("max:since_last")
+        screen.press("2", "c", "x", "x", "x", "x", "a").type("wait_reason").press("Enter", "Space", "a").type(
+            "max:since_last"
+        )
         screen.press("Enter", "a").type("sum:since_last").press("Enter", "Enter")
         screen.expect("WAIT_REASON MAX:SINCE_LAST SUM:SINCE_LAST", "+ UserRequest 502.0 ms 703.0 ms")
         screen.press(">").type("wait_reason").press("Enter").expect(">+ preempted")
-        screen.press("t").type("cpu-sampled").press("Enter", "*").expect("- app.exe!0x200 40 400.0 ms 80.0%", "+ app.exe!0x300 10", "> 0.105000 0x10")
+        screen.press("t").type("cpu-sampled").press("Enter", "*").expect(
+            "- app.exe!0x200 40 400.0 ms 80.0%", "+ app.exe!0x300 10", "> 0.105000 0x10"
+        )
         screen.quit()
 
     def test_the_stack_tree(self):
         screen = self.open()
         screen.press("3", "Right", "Right").expect("> 80.0% 400.0 ms 400.0 ms parse.dll!0x10")
-        screen.press("I", "Right").expect("then its callers", "100.0% 500.0 ms 500.0 ms - parse.dll!0x10", "> 80.0% 400.0 ms + app.exe!0x200")
+        screen.press("I", "Right").expect(
+            "then its callers", "100.0% 500.0 ms 500.0 ms - parse.dll!0x10", "> 80.0% 400.0 ms + app.exe!0x200"
+        )
         screen.press("t").type("readier").press("Enter", "/").type("0x400").expect("> ", "+ app.exe!0x400")
         screen.press("Enter", "r").expect("ui > worker")
         screen.quit()
@@ -66,7 +74,9 @@ class Screens(unittest.TestCase):
 
     def test_the_timeline_selects_zooms_and_steps_to_events(self):
         screen = self.open()
-        screen.press("Tab", "Down", "]", "]").expect("> app.exe/ui 11".replace("> ", ">"), "0.100 s waiting 500.0 ms, woken by app.exe/worker 12")
+        screen.press("Tab", "Down", "]", "]").expect(
+            "> app.exe/ui 11".replace("> ", ">"), "0.100 s waiting 500.0 ms, woken by app.exe/worker 12"
+        )
         screen.press("v", "]", "v").expect("0.100..0.600 (500.0 ms)", "ready 2.0 ms")
         screen.press(*"+" * 8).expect("0.60000 s", "▒▒▒▒▒▒▒▒")
         screen.press("0", "t").type("cpus").press("Enter").expect("CPU 0 0%", "CPU 1 100%")
@@ -84,12 +94,16 @@ class Screens(unittest.TestCase):
         self.assertIsNone(re.search(r"\x1b\[[34][0-7]m", screen.screen("-e")))
 
     def test_the_users_keymap_and_theme(self):
-        keymap, theme = save(b"\xef\xbb\xbf; mine\r\n\r\nTable = <F12> q\r\n  stacks = s\r\n"), save(b"heading = white on red\n")
+        keymap, theme = save(b"\xef\xbb\xbf; mine\r\n\r\nTable = <F12> q\r\n  stacks = s\r\n"), save(
+            b"heading = white on red\n"
+        )
         screen = self.open("--keymap", keymap, "--theme", theme)
         screen.press("q").expect("[F12 Table: waits] s Stacks")
         self.assertIn("\x1b[41m", screen.screen("-e"))
         screen.press("?", "NPage").expect("Help")
-        Terminal(self, TRACE, "--keymap", save(b"up = k\nfly = f\n")).expect(":2: there is no action 'fly'", "exit status 2")
+        Terminal(self, TRACE, "--keymap", save(b"up = k\nfly = f\n")).expect(
+            ":2: there is no action 'fly'", "exit status 2"
+        )
 
     def test_errors_and_interrupts_restore_the_terminal(self):
         Terminal(self, save(b"hello")).expect("not a trace", "exit status 1", " icanon ")
@@ -101,7 +115,13 @@ class Screens(unittest.TestCase):
         screen = self.open(*editor.symbols, trace=editor.path)
         for _ in range(25):
             screen.tmux("send-keys", "--", *generator.choices(keys, k=40))
-            screen.tmux("resize-window", "-x", generator.choice((1, 20, 40, 80, 200)), "-y", generator.choice((1, 4, 10, 24, 60)))
+            screen.tmux(
+                "resize-window",
+                "-x",
+                generator.choice((1, 20, 40, 80, 200)),
+                "-y",
+                generator.choice((1, 4, 10, 24, 60)),
+            )
         screen.tmux("resize-window", "-x", 100, "-y", 40)
         screen.press("Escape", "Escape").quit()
 
@@ -110,6 +130,12 @@ class Manual(unittest.TestCase):
     def test_it_names_every_option_action_and_role(self):
         manual = "".join(path.read_text() for path in (TOP / "man").glob("*.[15]")).replace("\\-", "-")
         commands = re.findall(r"^tracedig ([a-z]+) [A-Z\[]", run("--help").stdout, re.M)
-        options = {option for command in commands for option in re.findall(r"--[a-z-]+", run(command, "--help").stdout + run("--help").stdout)}
-        settings = re.findall(r"^([a-z-]+) =", (TOP / "keymaps/default.ini").read_text() + (TOP / "themes/dark.ini").read_text(), re.M)
+        options = {
+            option
+            for command in commands
+            for option in re.findall(r"--[a-z-]+", run(command, "--help").stdout + run("--help").stdout)
+        }
+        settings = re.findall(
+            r"^([a-z-]+) =", (TOP / "keymaps/default.ini").read_text() + (TOP / "themes/dark.ini").read_text(), re.M
+        )
         self.assertEqual([word for word in (*commands, *options, *settings) if word not in manual], [])

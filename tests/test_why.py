@@ -63,18 +63,29 @@ class RandomSchedules(unittest.TestCase):
                 for cause in ask("why", trace, "--thread", tid, *span)["causes"]:
                     is_ready = cause["kind"] in ("preempted", "starved", "affinity", "throttled")
                     found[cause["tid"], "ready" if is_ready else cause["kind"]] += cause["duration"] / TICK
-                self.assertEqual(found, collections.Counter(schedule.cause(tid, tick) for tick in range(start, end)), (seed, tid))
+                self.assertEqual(
+                    found, collections.Counter(schedule.cause(tid, tick) for tick in range(start, end)), (seed, tid)
+                )
                 states = rows(trace, "switches", "sum:run,sum:ready,sum:wait", "--where", f"tid={tid}", *span)[0]
-                self.assertEqual([(ns or 0) / TICK for ns in states], [schedule.states[tid][start:end].count(s) for s in ("run", "ready", "wait")])
+                self.assertEqual(
+                    [(ns or 0) / TICK for ns in states],
+                    [schedule.states[tid][start:end].count(s) for s in ("run", "ready", "wait")],
+                )
 
 
 class Windows(unittest.TestCase):
     def test_a_ui_delay_is_explained_with_wakes_and_without(self):
         for wakes in True, False:
             trace = save(stall(wakes).bytes())
-            self.assertEqual([(h["tid"], h["start"], h["end"], h["kind"]) for h in ask("hangs", trace)], [(11, 100 * MS, 610 * MS, "cpu")])
+            self.assertEqual(
+                [(h["tid"], h["start"], h["end"], h["kind"]) for h in ask("hangs", trace)],
+                [(11, 100 * MS, 610 * MS, "cpu")],
+            )
             why = ask("why", trace, "--thread", "ui")
-            self.assertEqual([(hop["tid"], hop["state"], hop["inferred"]) for hop in why["chain"]], [(11, "waiting", False), (12, "running", not wakes)])
+            self.assertEqual(
+                [(hop["tid"], hop["state"], hop["inferred"]) for hop in why["chain"]],
+                [(11, "waiting", False), (12, "running", not wakes)],
+            )
             self.assertEqual((why["causes"][0]["duration"], why["causes"][0]["stack"][0]), (500 * MS, "parse.dll!0x10"))
             self.assertEqual("inferred" in why["summary"], not wakes)
 
@@ -84,7 +95,10 @@ class Windows(unittest.TestCase):
             etl.dpc(start, start + 90 * MS, 1, etl.kernel + 0x100010)
             etl.dpc(start, start + 5 * MS, 0, etl.kernel + 0x100010)
         causes = ask("why", save(etl.bytes()))["causes"]
-        self.assertEqual([(c["kind"], c["driver"], c["duration"]) for c in causes[:2]], [("interrupt", "netcard.sys", 360 * MS), ("cpu", None, 140 * MS)])
+        self.assertEqual(
+            [(c["kind"], c["driver"], c["duration"]) for c in causes[:2]],
+            [("interrupt", "netcard.sys", 360 * MS), ("cpu", None, 140 * MS)],
+        )
 
     def test_before_its_birth_a_thread_is_its_creators_time(self):
         etl = machine()
@@ -93,7 +107,9 @@ class Windows(unittest.TestCase):
         etl.switch(50 * MS, 1, 13)
         etl.switch(60 * MS, 1, 0)
         causes = ask("why", save(etl.bytes()), "--thread", "13", "--range", "0..60ms")["causes"]
-        self.assertEqual([(c["tid"], c["kind"], c["duration"]) for c in causes], [(11, "cpu", 50 * MS), (13, "cpu", 10 * MS)])
+        self.assertEqual(
+            [(c["tid"], c["kind"], c["duration"]) for c in causes], [(11, "cpu", 50 * MS), (13, "cpu", 10 * MS)]
+        )
 
     def test_ready_time_names_who_held_the_cpu(self):
         for priority, other_cpu, kind in (15, 0, "preempted"), (8, 12, "starved"), (8, 0, "affinity"):
@@ -103,11 +119,16 @@ class Windows(unittest.TestCase):
             etl.switch(10 * MS, 0, 21, READY, priority=priority)
             etl.switch(90 * MS, 0, 11)
             (cause,) = ask("why", save(etl.bytes()), "--thread", "11", "--range", "10ms..90ms")["causes"]
-            self.assertEqual((cause["kind"], [(c["tid"], c["duration"]) for c in cause["competitors"]]), (kind, [(21, 80 * MS)]))
+            self.assertEqual(
+                (cause["kind"], [(c["tid"], c["duration"]) for c in cause["competitors"]]), (kind, [(21, 80 * MS)])
+            )
 
     def test_the_path_is_a_table_and_a_filter_never_hides_the_culprit(self):
         trace = save(stall().bytes())
-        self.assertEqual(rows(trace, "path", "sum:duration", "--group", "kind,tid", "--thread", "11", "--limit", "1"), [("cpu", 12, 500 * MS)])
+        self.assertEqual(
+            rows(trace, "path", "sum:duration", "--group", "kind,tid", "--thread", "11", "--limit", "1"),
+            [("cpu", 12, 500 * MS)],
+        )
         self.assertEqual(ask("why", trace, "--where", "thread=ui")["causes"][0]["tid"], 12)
         self.assertEqual(ask("hangs", trace, "--where", "pid=20"), [])
 
@@ -125,10 +146,15 @@ class Recordings(unittest.TestCase):
 
     def test_a_deadlock_names_the_other_thread(self):
         (deadlock,) = (recording for recording in planted() if recording.name == "deadlock")
-        self.assertRegex(deadlock.ask("why")["summary"], "blocked for good in lock_both.*deadlock: .*flusher in lock_in_reverse")
+        self.assertRegex(
+            deadlock.ask("why")["summary"],
+            "blocked for good in lock_both.*deadlock: .*flusher [0-9]+ in lock_in_reverse",
+        )
 
     def test_the_report_fits_a_page_and_names_the_cause(self):
         editor = fixture("editor")
         report = run(editor.path, *editor.symbols).stdout
-        self.assertRegex(" ".join(report.split()), r"editor/ui stalled .* indexer was running rebuild_symbols\. A busy hang")
+        self.assertRegex(
+            " ".join(report.split()), r"editor/ui stalled .* indexer was running rebuild_symbols\. A busy hang"
+        )
         self.assertLess(report.count("\n"), 60)

@@ -36,13 +36,17 @@ static const struct rule kernel_functions[] = {
                         "el1_interrupt el1_irq el0_irq*"},
     {TD_CLUE_PLUMBING,
      "__schedule schedule* io_schedule* preempt_schedule* __cond_resched try_to_wake_up wake_up_* __wake_up* "
-     "entry_SYSCALL* do_syscall_64 x64_sys_call default_wake_function autoremove_wake_function _raw_spin_* perf_trace_* __traceiter_* ttwu_*"},
+     "entry_SYSCALL* do_syscall_64 x64_sys_call default_wake_function autoremove_wake_function _raw_spin_* "
+     "perf_trace_* __traceiter_* ttwu_*"},
 };
 
 static const struct rule user_functions[] = {
     {TD_CLUE_LOCK, "__pthread_mutex_lock ___pthread_mutex_lock pthread_mutex_lock pthread_mutex_timedlock "
                    "__lll_lock_wait* pthread_rwlock_rdlock pthread_rwlock_wrlock"},
-    {TD_CLUE_EXIT, "pthread_join __pthread_clockjoin_ex"},
+    {TD_CLUE_SLEEP, "clock_nanosleep nanosleep __nanosleep usleep"},
+    {TD_CLUE_POLL, "poll __poll ppoll epoll_wait epoll_pwait select __select pselect"},
+    {TD_CLUE_DISK, "fsync fdatasync"},
+    {TD_CLUE_EXIT, "wait4 waitpid pthread_join __pthread_clockjoin_ex"},
     {TD_CLUE_SPIN, "pthread_spin_lock sched_yield __sched_yield"},
 };
 
@@ -103,7 +107,9 @@ static uint32_t clues_of_frame(const struct td_names *names, const struct td_nam
     uint32_t clues = of_module[frame->module] & ~ASKED;
     if (frame->has_symbol && frame->in_kernel)
         return clues | apply(kernel_functions, TD_COUNT(kernel_functions), function);
-    return frame->has_symbol ? clues | apply(user_functions, TD_COUNT(user_functions), function) : clues;
+    return frame->has_symbol && clues & TD_CLUE_PLUMBING
+               ? clues | apply(user_functions, TD_COUNT(user_functions), function)
+               : clues;
 }
 
 static void find_sites(const struct td_clues *clues, const struct td_node *node, uint32_t sites[2])
@@ -175,7 +181,8 @@ uint64_t td_clues_site(const struct td_clues *clues, const struct td_switch *row
 {
     uint32_t stack = td_source_stack(clues->source, row->stack);
     /* With no stack, a sleep can still be told from a wait for another thread. */
-    return stack ? td_pair(1 + depth, clues->sites[stack][depth]) : td_pair(row->wake == TD_WAKE_THREAD ? 3 : 4, row->reason);
+    return stack ? td_pair(1 + depth, clues->sites[stack][depth])
+                 : td_pair(row->wake == TD_WAKE_THREAD ? 3 : 4, row->reason);
 }
 
 uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)

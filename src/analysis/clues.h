@@ -34,7 +34,7 @@ struct td_clues {
     struct td_source *source;
     uint32_t *of_frame, *of_stack;
     uint32_t (*sites)[2]; /* for each named stack, by td_site_depth */
-    uint32_t *of_text; /* wait reasons and the names of interrupts, once asked for */
+    uint32_t *of_text;    /* wait reasons and the names of interrupts, once asked for */
 };
 
 /* Loads the names. A zeroed struct may be finished too. */

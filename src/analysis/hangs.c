@@ -8,7 +8,8 @@
 enum {
     /* The suspects that are explained, and the segments that may take. The rest are only counted. */
     MOST_EXPLAINED = 200,
-    SEGMENT_BUDGET = 100000,
+    LEAST_EXPLAINED = 6,
+    SEGMENT_BUDGET = 30000,
     /* A thread is part of another's hang if it accounts for at least this fraction of it. */
     INVOLVED_FRACTION = 5,
 };
@@ -24,6 +25,7 @@ struct search {
     const struct td_trace *trace;
     uint32_t only_thread;
     struct td_habit *habits;
+    bool *studied;
     td_suspects found[TD_MAX_WORKERS];
     TD_VEC(struct case_file) cases;
 };
@@ -34,11 +36,22 @@ static void study_thread(void *context, size_t worker, size_t thread)
     td_suspects *suspects = &search->found[worker];
     size_t before = suspects->count;
     search->habits[thread] = td_rhythm_study(search->clues, (uint32_t)thread, suspects);
+    search->studied[thread] = true;
     bool wanted = search->only_thread == TD_NONE
                       ? !(td_trace_thread(search->trace, (uint32_t)thread).known & TD_OF_KERNEL)
                       : thread == search->only_thread;
     if (!wanted)
         suspects->count = before;
+}
+
+static const struct td_habit *habit_of(const struct search *search, uint32_t thread)
+{
+    td_suspects unwanted = {0};
+    if (!search->studied[thread])
+        search->habits[thread] = td_rhythm_study(search->clues, thread, &unwanted);
+    search->studied[thread] = true;
+    td_vec_free(&unwanted);
+    return &search->habits[thread];
 }
 
 /* Windows times a delay by its coarse clock, so a wait that began within a tick before it is its true start. */
@@ -86,11 +99,12 @@ static bool coincide(struct td_span a, struct td_span b)
 static bool is_rest(const struct search *search, const struct td_segment *segment, struct td_span whole)
 {
     bool is_wait = segment->kind == TD_CAUSE_UNKNOWN || (segment->kind >= TD_CAUSE_TIMER && segment->driver == TD_NONE);
-    if (!is_wait || segment->kind == TD_CAUSE_DISK || segment->kind == TD_CAUSE_FAULT)
+    if (!is_wait || td_kind_is_storage(segment->kind))
         return false;
     const struct td_switch row = td_trace_switch(search->trace, segment->row);
-    const struct td_habit *habit = &search->habits[segment->thread];
-    if (row.thread == TD_NONE || !(row.known & TD_SAW_OUT) || td_clues_of_wait(search->clues, &row) & TD_CLUE_IDLE)
+    const struct td_habit *habit = habit_of(search, segment->thread);
+    if (row.thread == TD_NONE || !(row.known & TD_SAW_OUT) || td_clues_of_wait(search->clues, &row) & TD_CLUE_IDLE ||
+        (segment->kind == TD_CAUSE_BLOCKED && !td_looks_stuck(search->clues, &row)))
         return true;
     return td_habit_has(habit, search->clues, &row) &&
            td_span_length(habit->extent) - td_span_length(td_span_clip(habit->extent, whole)) >=
@@ -115,13 +129,15 @@ static bool holds_up(const struct search *search, const struct td_suspect *suspe
         unknown_ns += segment->kind == TD_CAUSE_UNKNOWN ? segment->end_ns - segment->start_ns : 0;
     }
     const struct td_switch longest = td_trace_switch(search->trace, why->path.hops.items[0].longest_wait);
+    enum td_state state = td_why_hop_state(why, 0);
+    if (state == TD_STATE_UNKNOWN || (state != TD_STATE_RUNNING && td_trace_has(search->trace, TD_IS_FILTERED)))
+        return suspect->evidence == TD_EVIDENCE_UI_DELAY;
     switch (suspect->evidence) {
     case TD_EVIDENCE_UI_DELAY:
     case TD_EVIDENCE_LONG_WAIT:
         return true;
     case TD_EVIDENCE_LONG_TURN: /* with no stacks, a second place to idle in cannot be told from a hang */
-        return longest.stack ? td_why_hop_state(why, 0) != TD_STATE_UNKNOWN
-                             : TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns;
+        return longest.stack || TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns;
     default:
         return TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns && !waited_for_exit(why);
     }
@@ -150,9 +166,8 @@ static void note_involved(const struct search *search, const struct td_why *why,
 
 static bool open_case(struct search *search, const struct td_suspect *suspect, size_t *segments, struct td_error *err)
 {
-    struct td_spans_item span = {suspect->span, 0};
     struct td_why why;
-    if (!td_why_explain(&why, search->clues, suspect->thread, &(struct td_spans){&span, 1, 1}, err))
+    if (!td_why_sketch(&why, search->clues, suspect->thread, suspect->span, err))
         return false;
     *segments += why.path.segments.count + why.competitors.count;
     if (holds_up(search, suspect, &why)) {
@@ -192,7 +207,7 @@ static bool open_cases(struct search *search, struct td_hangs *hangs, const stru
         const struct td_suspect *suspect = &suspects->items[i];
         if ((selection && !td_spans_touch(selection, suspect->span)) || is_repeat(search, suspect))
             continue;
-        if (explained++ >= MOST_EXPLAINED || segments > SEGMENT_BUDGET)
+        if (++explained > MOST_EXPLAINED || (explained > LEAST_EXPLAINED && segments > SEGMENT_BUDGET))
             hangs->unexplained++;
         else if (!open_case(search, suspect, &segments, err))
             return false;
@@ -255,11 +270,14 @@ bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_
 {
     const struct td_trace *trace = &clues->source->trace;
     size_t threads = trace->tables[TD_THREADS].count;
-    struct search search = {clues, trace, thread, .habits = td_alloc(threads, sizeof *search.habits)};
+    struct search search = {clues, trace, thread, .habits = td_alloc(threads, sizeof *search.habits),
+                            .studied = td_alloc(threads, sizeof(bool))};
 
     *hangs = (struct td_hangs){0};
     td_trace_each(trace, TD_UI_DELAYS, TD_ALL_TIME, add_ui_delay, &search);
-    bool ok = td_parallel(threads, study_thread, &search, clues->source->progress, err) &&
+    if (thread < threads)
+        study_thread(&search, 0, thread);
+    bool ok = td_parallel(thread == TD_NONE ? threads : 0, study_thread, &search, clues->source->progress, err) &&
               open_cases(&search, hangs, selection, err);
     if (ok)
         list_incidents(&search, hangs);
@@ -270,6 +288,7 @@ bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_
         td_vec_free(&search.found[i]);
     td_vec_free(&search.cases);
     free(search.habits);
+    free(search.studied);
     return ok;
 }
 
@@ -314,10 +333,12 @@ void td_hangs_add_verdict(const struct td_trace *trace, struct td_text *text)
         td_text_printf(text, "This trace has no %s, so it cannot show a hang. Record with: %s", lack,
                        td_lack_remedy(trace));
     else if (td_trace_has(trace, TD_WHOLE_SYSTEM) && td_trace_has(trace, TD_HAS_WAIT_STACKS) &&
-             td_trace_has(trace, TD_HAS_WAKES))
+             td_trace_has(trace, TD_HAS_WAKES) && !trace->notice_count)
         td_text_add(text,
                     "No hang found: the trace looks healthy. No thread broke its rhythm for 200 ms, or waited long "
                     "for a lock, a disk or a CPU.");
+    else if (trace->gaps.count || trace->facts.events_lost)
+        td_text_add(text, "No hang found, but events are missing from this trace, so it cannot be called healthy.");
     else
         td_text_printf(text, "No hang found, but this trace shows too little to call it healthy. Record with: %s",
                        td_lack_remedy(trace));

@@ -102,7 +102,7 @@ enum td_cause_kind td_kind_of_wait(const struct td_clues *clues, const struct td
         return TD_CAUSE_TIMER;
 
     enum td_cause_kind device = kind_of_device_wait(clues, row);
-    if (device == TD_CAUSE_DISK || device == TD_CAUSE_FAULT || wake != TD_WAKE_INTERRUPT)
+    if (td_kind_is_storage(device) || wake != TD_WAKE_INTERRUPT)
         return device;
     enum td_cause_kind interrupt = kind_of_interrupt(clues, row);
     return interrupt == TD_CAUSE_INTERRUPT && device != TD_CAUSE_UNKNOWN ? device : interrupt;

@@ -2,16 +2,21 @@
 #include "analysis/why.h"
 #include "base/sort.h"
 
-/* A hop or a competitor is shown if it has at least this fraction of the time, or leads to the main cause. */
+/* A hop is shown if it has at least this fraction of the time, or leads to the main cause. */
 enum { LEAST_FRACTION = 50, MOST_COMPETITORS = 6 };
 
+/* Those of the hop's largest cause that has any. */
 static void add_competitors(const struct td_why *why, uint32_t hop, int64_t least_ns, td_chain_lines *lines)
 {
     for (size_t c = 0; c < why->causes.count && why->causes.items[c].time_ns >= least_ns; c++) {
         const struct td_cause *cause = &why->causes.items[c];
-        for (size_t i = 0; cause->hop == hop && i < TD_MIN(cause->competitor_count, MOST_COMPETITORS); i++)
-            if (why->competitors.items[cause->first_competitor + i].time_ns >= least_ns || (!c && !i))
-                td_vec_push(lines, (struct td_chain_line){hop, (uint32_t)(cause->first_competitor + i)});
+        if (cause->hop != hop || cause->contested_ns < least_ns)
+            continue;
+        const struct td_competitor *rivals = &why->competitors.items[cause->first_competitor];
+        for (size_t i = 0;
+             i < TD_MIN(cause->competitor_count, MOST_COMPETITORS) && rivals[i].time_ns * 8 >= rivals[0].time_ns; i++)
+            td_vec_push(lines, (struct td_chain_line){hop, (uint32_t)(cause->first_competitor + i)});
+        return;
     }
 }
 

@@ -34,6 +34,11 @@ size_t td_path_find(const struct td_path *path, int64_t time_ns);
 /* Fills the empty `spans` with the time that `hop` explains. */
 void td_path_spans(const struct td_path *path, uint32_t hop, struct td_spans *spans);
 
+static inline bool td_kind_is_storage(enum td_cause_kind kind)
+{
+    return kind == TD_CAUSE_DISK || kind == TD_CAUSE_FAULT;
+}
+
 /* kinds.c: the cause of a wait that leads to no other thread. */
 enum td_cause_kind td_kind_of_wait(const struct td_clues *clues, const struct td_switch *row);
 /* The thread in which the path goes on from this wait, or TD_NONE. */

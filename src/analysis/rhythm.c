@@ -40,7 +40,8 @@ static bool is_wait(const struct td_switch *row)
 struct place {
     struct td_habit habit;
     int64_t wait_ns, longest_gap_ns;
-    int64_t reach_ns; /* from the start of the first wait there to that of the last */
+    int64_t second_ns, latest_ns;
+    int64_t reach_ns; /* from the second wait there to the last but one, so that a stray one does not count */
     uint32_t clues;
 };
 
@@ -53,7 +54,9 @@ static bool is_better(const struct place *a, const struct place *b)
     if (!b || (a->clues ^ b->clues) & TD_CLUE_IDLE)
         return !b || a->clues & TD_CLUE_IDLE;
     int64_t a_ns = a->reach_ns, b_ns = b->reach_ns;
-    return a_ns > b_ns + b_ns / 4 || (b_ns <= a_ns + a_ns / 4 && (a->habit.depth != b->habit.depth ? a->habit.depth < b->habit.depth : a->wait_ns > b->wait_ns));
+    return a_ns > b_ns + b_ns / 4 ||
+           (b_ns <= a_ns + a_ns / 4 &&
+            (a->habit.depth != b->habit.depth ? a->habit.depth < b->habit.depth : a->wait_ns > b->wait_ns));
 }
 
 struct study {
@@ -81,17 +84,27 @@ static void check_single_wait(const struct study *study, const struct td_switch 
 
 typedef TD_VEC(struct place) place_list;
 
-static void visit_place(const struct study *study, place_list *places, struct td_map *ids, const struct td_switch *row, enum td_site_depth depth)
+static uint32_t place_of(const struct study *study, place_list *places, struct td_map *ids, const struct td_switch *row,
+                         enum td_site_depth depth)
 {
     uint64_t site = td_clues_site(study->clues, row, depth);
     uint32_t *id = td_map_at(ids, site);
+    td_vec_reserve(places, places->count + 1);
     if (*id == TD_NONE) {
         *id = (uint32_t)places->count;
-        td_vec_push(places, (struct place){{site, depth, {row->wait_ns, 0}, 0}, .clues = td_clues_of_wait(study->clues, row)});
+        td_vec_push(places,
+                    (struct place){{site, depth, {row->wait_ns, 0}, 0}, .clues = td_clues_of_wait(study->clues, row)});
     }
-    struct place *place = &places->items[*id];
-    place->longest_gap_ns = TD_MAX(place->longest_gap_ns, place->habit.count ? row->ready_ns - place->habit.extent.end_ns : 0);
-    place->reach_ns = row->wait_ns - place->habit.extent.start_ns;
+    return *id;
+}
+
+static inline void visit_place(struct place *place, const struct td_switch *row)
+{
+    place->longest_gap_ns =
+        TD_MAX(place->longest_gap_ns, place->habit.count ? row->ready_ns - place->habit.extent.end_ns : 0);
+    place->second_ns = place->habit.count == 1 ? row->wait_ns : place->second_ns;
+    place->reach_ns = place->latest_ns - place->second_ns;
+    place->latest_ns = row->wait_ns;
     place->habit.extent.end_ns = row->ready_ns;
     place->habit.count++;
     place->wait_ns += row->ready_ns - row->wait_ns;
@@ -102,14 +115,21 @@ static void find_habit(struct study *study)
     place_list places = {0};
     struct td_map ids = {0};
     const struct place *best = NULL;
+    uint32_t last_stack = 0, whole = 0, inner = 0;
 
     for (size_t i = 0; i < study->track.count; i++) {
         const struct td_switch row = td_trace_switch(study->track.trace, td_track_row(&study->track, i));
         check_single_wait(study, &row);
-        if (is_wait(&row))
-            visit_place(study, &places, &ids, &row, TD_SITE_WHOLE);
-        if (is_wait(&row) && row.stack)
-            visit_place(study, &places, &ids, &row, TD_SITE_INNER);
+        if (!is_wait(&row))
+            continue;
+        if (!places.count || !row.stack || row.stack != last_stack) {
+            whole = place_of(study, &places, &ids, &row, TD_SITE_WHOLE);
+            inner = place_of(study, &places, &ids, &row, TD_SITE_INNER);
+            last_stack = row.stack;
+        }
+        visit_place(&places.items[whole], &row);
+        if (inner != whole)
+            visit_place(&places.items[inner], &row);
     }
     for (size_t i = 0; i < places.count; i++)
         best = is_better(&places.items[i], best) ? &places.items[i] : best;
@@ -176,12 +196,17 @@ static void judge_turns(const struct study *study, int64_t last_end_ns)
     for (size_t i = 0; turns.busy.total && i < turns.long_ones.count; i++) {
         const struct td_suspect *turn = &turns.long_ones.items[i];
         int64_t length_ns = td_span_length(turn->span);
+        /* A burst of quick waits is no rhythm. */
+        bool is_rhythm =
+            turns.busy.total >= ENOUGH_TURNS &&
+            td_span_length(study->habit.extent) - td_span_length(td_span_clip(turn->span, study->habit.extent)) >=
+                TD_HANG_NS;
         if (turn->evidence == TD_EVIDENCE_LATE_WAKE && is_steady &&
             length_ns >= percentile(&turns.cycles, 90) * OUTLIER_FACTOR)
             suspect(study, turn->span.start_ns, turn->span.end_ns, TD_EVIDENCE_LATE_WAKE);
         if (turn->evidence == TD_EVIDENCE_LONG_TURN && length_ns >= percentile(&turns.busy, 75) * OUTLIER_FACTOR)
             suspect(study, turn->span.start_ns, turn->span.end_ns,
-                    turns.busy.total >= ENOUGH_TURNS ? TD_EVIDENCE_LONG_TURN : TD_EVIDENCE_FEW_TURNS);
+                    is_rhythm ? TD_EVIDENCE_LONG_TURN : TD_EVIDENCE_FEW_TURNS);
     }
     td_vec_free(&turns.long_ones);
 }

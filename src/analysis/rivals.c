@@ -42,11 +42,6 @@ static void add_cpu_holders(struct contest *contest, const struct td_segment *se
     }
 }
 
-static bool waits_for_disk(const struct td_segment *segment)
-{
-    return segment->kind == TD_CAUSE_DISK || segment->kind == TD_CAUSE_FAULT;
-}
-
 static void note_own_disk(void *context, uint32_t row, const void *fields)
 {
     struct contest *contest = context;
@@ -69,7 +64,7 @@ static void add_request(void *context, uint32_t row, const void *fields)
     for (size_t i = td_path_find(path, start_ns);
          i < path->segments.count && path->segments.items[i].start_ns < request->end_ns; i++) {
         const struct td_segment *segment = &path->segments.items[i];
-        if (!waits_for_disk(segment) || request->thread == segment->thread || request->thread == TD_NONE ||
+        if (!td_kind_is_storage(segment->kind) || request->thread == segment->thread || request->thread == TD_NONE ||
             request->thread == source->trace.facts.idle_thread)
             continue;
         bool used_any = td_map_get(&contest->own_disks, td_pair(segment->thread, TD_NONE)) != TD_NONE;
@@ -90,7 +85,7 @@ void td_why_find_competitors(struct td_why *why, struct td_map *ids, struct td_t
 
     for (size_t i = 0; i < why->path.segments.count; i++) {
         const struct td_segment *segment = &why->path.segments.items[i];
-        any_disk_wait |= waits_for_disk(segment);
+        any_disk_wait |= td_kind_is_storage(segment->kind);
         if (segment->kind >= TD_CAUSE_PREEMPTED && segment->kind <= TD_CAUSE_AFFINITY && segment->cpu != TD_NO_CPU)
             add_cpu_holders(&contest, segment);
     }

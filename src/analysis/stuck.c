@@ -28,6 +28,13 @@ uint32_t td_final_wait(const struct td_clues *clues, uint32_t thread)
     return position < track.count ? td_track_row(&track, position) : TD_NONE;
 }
 
+bool td_looks_stuck(const struct td_clues *clues, const struct td_switch *row)
+{
+    uint32_t wait = td_clues_of_wait(clues, row);
+    return row->known & TD_SAW_OUT &&
+           wait & (TD_CLUE_LOCK | TD_CLUE_FUTEX | TD_CLUE_DISK | TD_CLUE_UNINTERRUPTIBLE | TD_CLUE_STOPPED);
+}
+
 /* Whether most of the thread's last waits were in the same place. */
 static bool is_habit(const struct td_clues *clues, const struct td_track *track, size_t position,
                      const struct td_switch *last)
@@ -35,7 +42,8 @@ static bool is_habit(const struct td_clues *clues, const struct td_track *track,
     size_t same = 0;
     for (size_t i = position - TD_MIN(position, HABIT_ROWS); i < position; i++) {
         const struct td_switch row = td_trace_switch(track->trace, td_track_row(track, i));
-        same += row.reason == last->reason && (!last->stack || td_clues_site(clues, &row, TD_SITE_WHOLE) == td_clues_site(clues, last, TD_SITE_WHOLE));
+        same += row.reason == last->reason && (!last->stack || td_clues_site(clues, &row, TD_SITE_WHOLE) ==
+                                                                   td_clues_site(clues, last, TD_SITE_WHOLE));
     }
     return same * 2 > HABIT_ROWS;
 }

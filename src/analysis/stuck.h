@@ -6,6 +6,8 @@
 
 /* The row of the wait from which `thread` never came back to work, or TD_NONE. */
 uint32_t td_final_wait(const struct td_clues *clues, uint32_t thread);
+/* Whether a wait that never ended is of a kind that should have. Most are only threads with nothing to do. */
+bool td_looks_stuck(const struct td_clues *clues, const struct td_switch *row);
 /* Fills the empty `rows` with the final waits of other threads that began around that of `row`, nearest first.
  * Threads that only went back to where they usually idle are left out. */
 void td_find_stuck(const struct td_clues *clues, uint32_t row, td_ids *rows);

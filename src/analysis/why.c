@@ -75,6 +75,8 @@ struct sampling {
     struct td_why *why;
     struct td_tally causes, hops, competitors;
     struct td_map competitor_ids;
+    bool is_sketch;
+    uint32_t first_competitor;
     td_ids main_frames; /* the raw leaves of the main cause's samples */
     int64_t last_main_ns;
 };
@@ -92,7 +94,7 @@ static void take_sample(void *context, uint32_t row, const void *fields)
 
     struct td_segment *segment = &why->path.segments.items[index];
     uint32_t stack = td_source_stack(source, sample->stack);
-    if (sample->time_ns < segment->start_ns)
+    if (sample->time_ns < segment->start_ns || (sampling->is_sketch && segment->cause))
         return;
     if (sample->thread == segment->thread && (segment->kind == TD_CAUSE_CPU || segment->driver != TD_NONE)) {
         td_tally_add(&sampling->causes, segment->cause, stack, 1);
@@ -103,7 +105,7 @@ static void take_sample(void *context, uint32_t row, const void *fields)
         }
     } else if (segment->cpu == sample->cpu && segment->kind != TD_CAUSE_CPU) {
         uint32_t competitor = td_map_get(&sampling->competitor_ids, td_pair(segment->cause, sample->thread));
-        if (competitor != TD_NONE)
+        if (competitor != TD_NONE && (!sampling->is_sketch || competitor == sampling->first_competitor))
             td_tally_add(&sampling->competitors, competitor, stack, 1);
     }
 }
@@ -115,7 +117,8 @@ static bool is_tight_loop(const struct td_trace *trace, const td_ids *leaves)
     for (size_t i = 0; i < count; i++) {
         const struct td_frame *frame = &trace->frames[leaves->items[i] < trace->frame_count ? leaves->items[i] : 0];
         bool in_kernel = frame->module < trace->module_count && trace->modules[frame->module].in_kernel;
-        places[i] = in_kernel ? td_scramble(i) : ((uint64_t)frame->module << 48) + frame->offset; /* the kernel's are named */
+        places[i] =
+            in_kernel ? td_scramble(i) : ((uint64_t)frame->module << 48) + frame->offset; /* the kernel's are named */
     }
     td_sort(places, leaves->items, count);
     for (size_t low = 0, high = 0; high < count; high++) {
@@ -138,7 +141,8 @@ static bool could_be_released(const struct td_trace *trace, uint32_t thread, int
             const struct td_switch run = td_trace_switch(trace, td_track_row(&track, i));
             if (run.in_ns > end_ns + AROUND_NS / 4)
                 break;
-            if (run.thread != thread && (run.readier != thread || run.in_ns < end_ns - AROUND_NS) && td_trace_thread(trace, run.thread).process == process)
+            if (run.thread != thread && (run.readier != thread || run.in_ns < end_ns - AROUND_NS) &&
+                td_trace_thread(trace, run.thread).process == process)
                 return true;
         }
     }
@@ -173,7 +177,8 @@ static void settle_causes(struct td_why *why, struct sampling *sampling)
 {
     struct td_segment *segments = why->path.segments.items;
     for (size_t i = 0; i < why->path.segments.count; i++)
-        td_tally_add(&sampling->causes, segments[i].cause, segments[i].stack, length_of(&segments[i]));
+        if (!sampling->is_sketch || !segments[i].cause)
+            td_tally_add(&sampling->causes, segments[i].cause, segments[i].stack, length_of(&segments[i]));
     struct td_whereabouts *where = td_tally_settle(&sampling->causes, &why->clues->source->names, why->causes.count);
     for (size_t i = 0; i < why->causes.count; i++)
         why->causes.items[i].where = where[i];
@@ -183,16 +188,27 @@ static void settle_causes(struct td_why *why, struct sampling *sampling)
     free(where);
 
     struct td_cause *main = why->causes.items;
-    main->seems_to_spin =
-        main->kind == TD_CAUSE_CPU && (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
-                                       (is_tight_loop(&why->clues->source->trace, &sampling->main_frames) && could_be_released(&why->clues->source->trace, main->thread, sampling->last_main_ns)));
+    main->seems_to_spin = main->kind == TD_CAUSE_CPU &&
+                          (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
+                           (is_tight_loop(&why->clues->source->trace, &sampling->main_frames) &&
+                            could_be_released(&why->clues->source->trace, main->thread, sampling->last_main_ns)));
 }
 
-bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                    struct td_error *err)
+static uint32_t find_first_competitor(const struct td_why *why)
+{
+    uint32_t first = TD_NONE;
+    for (uint32_t i = 0; i < why->competitors.count; i++)
+        if (!why->competitors.items[i].cause &&
+            (first == TD_NONE || compare_competitors(&why->competitors.items[i], &why->competitors.items[first]) < 0))
+            first = i;
+    return first;
+}
+
+static bool explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
+                    bool is_sketch, struct td_error *err)
 {
     const struct td_source *source = clues->source;
-    struct sampling sampling = {.why = why};
+    struct sampling sampling = {.why = why, .is_sketch = is_sketch};
     *why = (struct td_why){clues, .span = {selection->items[0].span.start_ns, td_vec_last(selection).span.end_ns}};
     if (thread >= source->trace.tables[TD_THREADS].count)
         return td_fail(err, TD_ERR_FORMAT, "the trace does not say which thread that is");
@@ -204,14 +220,29 @@ bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t t
     sum_causes(why);
     choose_hops(why);
     td_why_find_competitors(why, &sampling.competitor_ids, &sampling.competitors);
+    sampling.first_competitor = find_first_competitor(why);
     td_trace_each(&source->trace, TD_SAMPLES, why->span, take_sample, &sampling);
     settle_competitors(why, &sampling.competitors);
     settle_causes(why, &sampling);
+    if (is_sketch)
+        td_tally_fini(&why->path.waits);
     why->hop_waits = td_tally_settle(&why->path.waits, &source->names, why->path.hops.count);
     why->hop_runs = td_tally_settle(&sampling.hops, &source->names, why->path.hops.count);
     td_map_fini(&sampling.competitor_ids);
     td_vec_free(&sampling.main_frames);
     return true;
+}
+
+bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
+                    struct td_error *err)
+{
+    return explain(why, clues, thread, selection, false, err);
+}
+
+bool td_why_sketch(struct td_why *why, const struct td_clues *clues, uint32_t thread, struct td_span span,
+                   struct td_error *err)
+{
+    return explain(why, clues, thread, TD_ONE_SPAN(span), true, err);
 }
 
 void td_why_fini(struct td_why *why)

@@ -42,6 +42,9 @@ struct td_why {
 /* `selection` is not empty. Filters play no part, so that none can hide a culprit. */
 bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
                     struct td_error *err);
+/* The same, faster: only the main cause and its first competitor get their stacks. */
+bool td_why_sketch(struct td_why *why, const struct td_clues *clues, uint32_t thread, struct td_span span,
+                   struct td_error *err);
 void td_why_fini(struct td_why *why);
 
 /* Fills the empty `hops` with those from the thread asked about to the thread of the main cause. */

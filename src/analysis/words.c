@@ -49,7 +49,9 @@ static void add_in(const struct td_why *why, const char *preposition, struct td_
     const struct td_named_frame *frame = frame_at(names, place);
     if (!frame->module)
         return;
-    td_text_add(text, frame->has_symbol ? preposition : " in ");
+    td_text_add(text, frame->has_symbol                                  ? preposition
+                      : strchr(td_names_text(names, frame->module), '.') ? " in "
+                                                                         : " in module ");
     td_clues_add_place(why->clues, place, text);
 
     while (caller && frame_at(names, caller)->module == frame->module)
@@ -61,6 +63,22 @@ static void add_in(const struct td_why *why, const char *preposition, struct td_
         td_text_add(text, " under ");
         td_clues_add_place(why->clues, caller, text);
     }
+}
+
+/* Names the library function through which the program entered the kernel, if there is one. It says more than its
+ * caller, above all where the library has no frame pointers and the nearest caller is lost. */
+static bool add_system_call(const struct td_why *why, uint32_t stack, struct td_text *text)
+{
+    const struct td_names *names = &why->clues->source->names;
+    uint32_t call = stack, place = td_clues_place(why->clues, stack);
+    while (call && frame_at(names, call)->in_kernel)
+        call = names->stacks.nodes.items[call].parent;
+    if (call == stack || call == place || !frame_at(names, call)->has_symbol || frame_at(names, place)->in_kernel ||
+        !frame_at(names, place)->has_symbol)
+        return false;
+    td_text_add(text, " in ");
+    td_text_add_clean(text, td_names_text(names, frame_at(names, call)->function));
+    return true;
 }
 
 static struct td_switch longest_switch(const struct td_why *why, const struct td_cause *cause)
@@ -115,7 +133,7 @@ static const char *verb_of_wait(const struct td_why *why, const struct td_cause 
     case TD_CAUSE_INTERRUPT:
         return "waiting for a timer or a device";
     case TD_CAUSE_BLOCKED:
-        return "blocked for good";
+        return td_looks_stuck(why->clues, &row) ? "blocked for good" : "waiting, and never woken,";
     default:
         return row.thread == TD_NONE || !(row.known & TD_KNOWN_WAIT) ? "outside what the trace shows"
                                                                      : "waiting, with no wake on record,";
@@ -129,12 +147,14 @@ void td_words_cause(const struct td_why *why, const struct td_cause *cause, stru
         td_text_add_clean(text, td_trace_text(trace_of(why), td_driver_name(trace_of(why), cause->driver)));
     } else if (cause->kind == TD_CAUSE_CPU) {
         td_text_add(text, "running");
-        add_in(why, " ", cause->where, text);
+        add_in(why, add_system_call(why, cause->where.trunk, text) ? " under " : " ", cause->where, text);
     } else if (cause->kind >= TD_CAUSE_PREEMPTED && cause->kind <= TD_CAUSE_THROTTLED) {
         add_ready(why, cause, text);
     } else {
         td_text_add(text, verb_of_wait(why, cause));
-        add_in(why, " in ", cause->where, text);
+        bool names_call = cause->kind == TD_CAUSE_DISK || cause->kind == TD_CAUSE_NETWORK;
+        add_in(why, names_call && add_system_call(why, cause->where.stack, text) ? " under " : " in ", cause->where,
+               text);
         td_text_truncate(text, text->length - (text->bytes[text->length - 1] == ','));
         if (cause->competitor_count && cause->contested_ns * 3 >= cause->time_ns) {
             td_text_printf(text, "; the disk was %d%% busy for ", percent(cause->contested_ns, cause->time_ns));
@@ -146,7 +166,7 @@ void td_words_cause(const struct td_why *why, const struct td_cause *cause, stru
 void td_words_competitor(const struct td_why *why, const struct td_competitor *competitor, struct td_text *text)
 {
     enum td_cause_kind kind = why->causes.items[competitor->cause].kind;
-    td_text_add(text, kind == TD_CAUSE_DISK || kind == TD_CAUSE_FAULT ? "held its disk" : "held its CPU");
+    td_text_add(text, td_kind_is_storage(kind) ? "held its disk" : "held its CPU");
     if (competitor->priority != TD_NO_PRIORITY)
         td_text_printf(text, ", priority %d", competitor->priority);
 }
@@ -221,12 +241,13 @@ static void add_stuck_threads(const struct td_why *why, struct td_text *text)
 {
     const struct td_cause *main = why->causes.items;
     td_ids rows = {0};
-    td_find_stuck(why->clues, why->path.segments.items[main->longest].row, &rows);
+    if (longest_switch(why, main).known & TD_SAW_OUT)
+        td_find_stuck(why->clues, why->path.segments.items[main->longest].row, &rows);
     for (size_t i = 0; i < TD_MIN(rows.count, NAMED_BYSTANDERS); i++) {
         const struct td_switch row = td_trace_switch(trace_of(why), rows.items[i]);
         uint32_t stack = td_source_stack(why->clues->source, row.stack);
         td_text_add(text, i ? ", " : " Around then these stopped for good too, as in a deadlock: ");
-        add_thread(trace_of(why), row.thread, text);
+        td_trace_add_thread_label(trace_of(why), row.thread, text);
         add_in(why, " in ", (struct td_whereabouts){.stack = stack, .trunk = stack}, text);
     }
     if (rows.count > NAMED_BYSTANDERS)

@@ -39,6 +39,9 @@ struct td_spans {
     size_t count, capacity;
 };
 
+/* A set of one span, which lasts until the end of the enclosing block. */
+#define TD_ONE_SPAN(span) (&(const struct td_spans){&(struct td_spans_item){(span), 0}, 1, 1})
+
 /* Adds a span that starts no earlier than any in the set, joining it to the last if they touch. */
 void td_spans_add(struct td_spans *set, struct td_span span);
 /* Fills the empty `result` with what is in `set` and not in `holes`. */

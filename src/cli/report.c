@@ -64,9 +64,8 @@ static bool print_hangs(struct td_session *session, struct td_error *err)
         td_print_hangs(session, &hangs, LISTED);
     }
     if (ok && hangs.all.count) {
-        struct td_spans_item span = {hangs.all.items[0].suspect.span, 0};
-        ok = td_why_explain(&why, &session->clues, hangs.all.items[0].suspect.thread, &(struct td_spans){&span, 1, 1},
-                            err);
+        ok = td_why_explain(&why, &session->clues, hangs.all.items[0].suspect.thread,
+                            TD_ONE_SPAN(hangs.all.items[0].suspect.span), err);
         putchar('\n');
         if (ok)
             td_print_why(&why, true);

@@ -63,6 +63,9 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
     for (size_t i = 0, error_at; i < arguments->filters.count; i++)
         if (!td_filter_add(&session->filter, arguments->filters.items[i], false, &error_at, err))
             return td_context(err, "--where '%s', at character %zu", arguments->filters.items[i], error_at + 1);
+    for (size_t i = 0; i < arguments->filters.count && arguments->command != TD_COMMAND_OPEN; i++)
+        if (td_filter_is_several(arguments->filters.items[i]))
+            td_warn("--where '%s' is taken as one clause. Give each its own --where.", arguments->filters.items[i]);
     return check_paths(&symbols, err);
 }
 

@@ -16,10 +16,9 @@ static bool explain(struct td_session *session, const struct td_filter *filter, 
         td_warn("%zu threads fit %s. This is thread %u.", target.namesakes + 1, name,
                 td_trace_thread(&session->source.trace, target.thread).tid);
     if (!target.is_stall && !session->selection.count)
-        td_warn("This thread has no hang, so this is its longest time off the CPU. --range chooses another.");
+        td_warn("No hang was found in this thread, so this is its longest time off the CPU. --range chooses another.");
     *is_stall = target.is_stall;
-    return td_why_explain(why, &session->clues, target.thread,
-                          &(struct td_spans){&(struct td_spans_item){target.span, 0}, 1, 1}, err);
+    return td_why_explain(why, &session->clues, target.thread, TD_ONE_SPAN(target.span), err);
 }
 
 bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err)
@@ -174,7 +173,7 @@ static void print_hops(const struct td_why *why)
 
 void td_print_why(const struct td_why *why, bool is_stall)
 {
-    enum { COLUMNS_FOR_PEOPLE = 7, LEAST_FRACTION = 100 };
+    enum { COLUMNS_FOR_PEOPLE = 7, LEAST_FRACTION = 100, STACK_BYTES = 500 };
     struct td_text text = {0};
     struct td_result causes;
     size_t notable = 1;
@@ -200,6 +199,9 @@ void td_print_why(const struct td_why *why, bool is_stall)
     td_text_truncate(&text, 0);
     td_value_add_text(why->clues->source, TD_UNIT_STACK, td_value_of_text(why->causes.items[0].where.stack), &text);
     if (text.length) {
+        const char *cut = text.length > STACK_BYTES ? strstr(text.bytes + STACK_BYTES, " < ") : NULL;
+        td_text_truncate(&text, cut ? (size_t)(cut - text.bytes) : text.length);
+        td_text_add(&text, cut ? " < ..." : "");
         puts("\nThe main cause's stack:");
         td_print_paragraph(text.bytes, 2);
     }

@@ -64,7 +64,8 @@ static bool blocks_at(const struct inference *inference, const struct td_switch 
 /* The kernel's threads wake on the timer's tick, together with every sleeper, so their timing says nothing. */
 static bool is_kernels(const struct td_trace *trace, uint32_t thread)
 {
-    return td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, known), thread) & TD_OF_KERNEL;
+    return td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, known), thread) &
+           TD_OF_KERNEL;
 }
 
 static struct guess guess_readier(struct inference *inference, const struct td_switch *wait)
@@ -83,11 +84,12 @@ static struct guess guess_readier(struct inference *inference, const struct td_s
             if (lead_ns <= 0)
                 break;
             if (run.thread == wait->thread || run.end_ns <= wait->wait_ns ||
-                lead_ns < inference->moment_ns / MOMENT_FACTOR || is_kernels(inference->trace, run.thread) || !blocks_at(inference, &run, wait->in_ns))
+                lead_ns < inference->moment_ns / MOMENT_FACTOR || is_kernels(inference->trace, run.thread) ||
+                !blocks_at(inference, &run, wait->in_ns))
                 continue;
             /* Brief runs are common, so one that is far longer than the rest outweighs them. */
             if (guess.thread != TD_NONE && guess.thread != run.thread)
-                torn = lead_ns > guess.lead_ns * 4 ? false : torn || lead_ns * 4 > guess.lead_ns;
+                torn = lead_ns > guess.lead_ns * 8 ? false : torn || lead_ns * 8 > guess.lead_ns;
             if (lead_ns > guess.lead_ns)
                 guess = (struct guess){run.thread, lead_ns};
         }

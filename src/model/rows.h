@@ -173,7 +173,8 @@ enum td_feature {
     TD_MAIN_EVENT_IS_TIME = 1 << 6,
     TD_WHOLE_SYSTEM = 1 << 7,
     TD_HAS_RUNS_WITHOUT_CPU = 1 << 8,
-    TD_PRIORITY_ASCENDS = 1 << 9, /* a larger number is a higher priority */
+    TD_IS_FILTERED = 1 << 9,       /* many switches are missing, at times that the trace does not give */
+    TD_PRIORITY_ASCENDS = 1 << 10, /* a larger number is a higher priority */
 };
 
 struct td_facts {

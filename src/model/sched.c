@@ -371,7 +371,9 @@ void td_sched_write(struct td_builder *builder)
         td_builder_notice(builder,
                           "At least %" PRIu64 " context switches are missing. The time around them is unknown.",
                           sched->break_count);
-    if (sched->coverage == TD_COVERS_SYSTEM)
+    if (is_filtered(sched))
+        builder->facts.features |= TD_IS_FILTERED;
+    else if (sched->coverage == TD_COVERS_SYSTEM)
         builder->facts.features |= TD_WHOLE_SYSTEM;
     if (sched->cpus_are_invented)
         builder->facts.features |= TD_HAS_RUNS_WITHOUT_CPU;

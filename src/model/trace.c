@@ -49,6 +49,8 @@ bool td_trace_open(struct td_trace *trace, int fd, uint64_t identity, struct td_
 
 void td_trace_close(struct td_trace *trace)
 {
+    free(trace->index_path);
+    trace->index_path = NULL;
     td_vec_free(&trace->gaps);
     td_index_close(&trace->index);
 }

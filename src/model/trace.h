@@ -10,6 +10,7 @@
 
 struct td_trace {
     struct td_index index;
+    char *index_path; /* NULL if the index is not kept */
     struct td_facts facts;
     struct td_strings strings;
     struct td_table tables[TD_TABLE_COUNT];

@@ -112,6 +112,12 @@ static size_t clause_length(const char *line)
     return length;
 }
 
+bool td_filter_is_several(const char *line)
+{
+    const char *rest = line + clause_length(line);
+    return rest[strspn(rest, " ")] != '\0';
+}
+
 bool td_filter_add_line(struct td_filter *filter, const char *line, size_t *error_at, struct td_error *err)
 {
     for (const char *rest = line + strspn(line, " "); *rest;) {

@@ -28,6 +28,8 @@ struct td_filter {
 bool td_filter_add(struct td_filter *filter, const char *text, bool smart_case, size_t *error_at, struct td_error *err);
 /* Adds the clauses of a line. A new one starts after " && ", and at a word that is a column and an operator. */
 bool td_filter_add_line(struct td_filter *filter, const char *line, size_t *error_at, struct td_error *err);
+/* Whether a line would be more than one clause. */
+bool td_filter_is_several(const char *line);
 void td_filter_fini(struct td_filter *filter);
 
 /* A clause applies to the tables that have its column. */

@@ -40,12 +40,10 @@ static void choose_clip(struct td_reader *reader, const struct td_query *query)
 {
     static const struct td_spans nothing = {0};
     const struct td_spans *holes = reader->column->clipping == TD_CLIP_TO_KNOWN ? &query->source->trace.gaps : &nothing;
-    struct td_spans_item everything = {TD_ALL_TIME, 0};
 
     reader->clips = reader->column->clipping != TD_CLIP_NOT && (query->selection || holes->count);
     if (reader->clips)
-        td_spans_subtract(&reader->clip, query->selection ? query->selection : &(struct td_spans){&everything, 1, 1},
-                          holes);
+        td_spans_subtract(&reader->clip, query->selection ? query->selection : TD_ONE_SPAN(TD_ALL_TIME), holes);
 }
 
 static enum td_unit unit_of(const struct td_query *query, const struct td_column *column)

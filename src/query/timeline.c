@@ -143,9 +143,8 @@ static void add_batch(void *context, size_t worker, struct td_batch batch)
 /* `matched` may be NULL. */
 static bool fill_by_scan(struct filling *filling, bool *matched, struct td_error *err)
 {
-    struct td_spans_item visible = {filling->bins.span, 0};
     struct td_query query = filling->timeline->query;
-    query.selection = &(struct td_spans){&visible, 1, 1};
+    query.selection = TD_ONE_SPAN(filling->bins.span);
     bool ok = td_scan(&query, add_batch, filling, err);
 
     for (size_t worker = 0; worker < TD_MAX_WORKERS; worker++) {

@@ -77,7 +77,7 @@ static void add_stacks(struct td_tree *tree, const struct td_result *stacks, con
 {
     const struct td_names *names = &stacks->source->names;
     /* A trace that gives no weights at all still has counts. */
-    size_t weights = stacks->rows.count && td_result_get(stacks, WEIGHT_COLUMN, 0) == TD_NULL &&
+    size_t weights = stacks->rows.count && td_result_get(stacks, WEIGHT_COLUMN, 0) == TD_NULL && options->weight &&
                              options->weight->unit == TD_UNIT_WEIGHT
                          ? COUNT_COLUMN
                          : WEIGHT_COLUMN;

@@ -112,8 +112,9 @@ static bool report(const struct unpacker *unpacker, struct td_error *err)
         td_builder_notice(unpacker->builder, "The packed file is cut off or damaged (%s). What came before is shown.",
                           unpacker->damage);
     if (unpacker->trace_count > 1)
-        td_builder_notice(unpacker->builder, "The archive holds %zu traces. Only %s is shown.", unpacker->trace_count,
-                          td_text_get(&unpacker->name));
+        td_builder_notice(unpacker->builder,
+                          "The archive holds %zu traces. Only %s is shown; unpack it to open another.",
+                          unpacker->trace_count, td_text_get(&unpacker->name));
     return true;
 }
 

@@ -79,6 +79,8 @@ bool td_load(struct td_trace *trace, const char *path, const char *cache_folder,
     td_cache_entry_init(&cache, cache_folder, path, &status);
     bool ok = status.st_size ? open_cached(trace, &cache) || build(trace, &cache, fd, &status, progress, err)
                              : td_fail(err, TD_ERR_FORMAT, "the file is empty");
+    if (ok && cache.path)
+        trace->index_path = td_format("%s", cache.path);
     td_cache_entry_fini(&cache);
     close(fd);
     return ok || td_context(err, "%s", path);

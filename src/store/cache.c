@@ -157,3 +157,19 @@ bool td_cache_publish(struct td_cache_entry *entry, struct td_error *err)
     entry->draft_path = NULL;
     return true;
 }
+
+void td_cache_write_beside(const char *index_path, const char *suffix, const struct td_text *text)
+{
+    struct td_error ignored;
+    int fd;
+    char *folder = td_format("%.*s", (int)(strrchr(index_path, '/') - index_path), index_path);
+    char *path = td_format("%s%s", index_path, suffix), *draft = create_in(folder, &fd, &ignored);
+    if (draft) {
+        if (!td_file_write_at(fd, text->bytes, text->length, 0, &ignored) || rename(draft, path) != 0)
+            unlink(draft);
+        close(fd);
+    }
+    free(draft);
+    free(path);
+    free(folder);
+}

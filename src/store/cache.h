@@ -3,6 +3,7 @@
 #define TD_STORE_CACHE_H
 
 #include "base/file.h"
+#include "base/text.h"
 
 /* The place of one trace's index. */
 struct td_cache_entry {
@@ -26,5 +27,9 @@ bool td_cache_draft(struct td_cache_entry *entry, int *fd, struct td_error *err)
 bool td_cache_publish(struct td_cache_entry *entry, struct td_error *err);
 /* Creates a nameless file in the entry's folder. */
 bool td_cache_scratch(const struct td_cache_entry *entry, int *fd, struct td_error *err);
+
+/* Small results that belong to one index are kept beside it, as its path followed by `suffix`. Failing to is no error.
+ */
+void td_cache_write_beside(const char *index_path, const char *suffix, const struct td_text *text);
 
 #endif

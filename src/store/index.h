@@ -42,6 +42,12 @@ struct td_index {
 /* Maps `fd`. Fails unless it is a whole index with this identity. */
 bool td_index_open(struct td_index *index, int fd, uint64_t identity, struct td_error *err);
 void td_index_close(struct td_index *index);
+
+static inline uint64_t td_index_identity(const struct td_index *index)
+{
+    return ((const struct td_index_header *)index->file.bytes)->identity;
+}
+
 /* The items of `section`, borrowed until td_index_close(). Bounds are checked; contents are not. */
 const void *td_index_section(const struct td_index *index, size_t section, size_t item_size, size_t *count);
 

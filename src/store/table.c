@@ -179,7 +179,7 @@ void td_table_load(const struct td_table *table, uint32_t row, void *into)
 {
     for (size_t i = 0; i < table->layout->field_count; i++) {
         const struct td_field field = table->layout->fields[i];
-        memcpy((uint8_t *)into + field.offset, td_table_cell(table, field, row), field.size);
+        FOR_SIZE(field.size, memcpy((uint8_t *)into + field.offset, td_table_cell(table, field, row), SIZE));
     }
 }
 

@@ -17,15 +17,20 @@ struct namer {
     struct td_text text;
 };
 
+static void add_notice(struct namer *namer, const char *sentence)
+{
+    size_t known = namer->names->strings.offsets.count;
+    uint32_t id = td_intern(&namer->names->strings, sentence);
+    if (id >= known)
+        td_vec_push(&namer->names->notices, id);
+}
+
 static void note_refusal(struct namer *namer, const struct td_error *why_not)
 {
     if (why_not->code == TD_OK)
         return;
     char *sentence = td_format("%s, so its names are not used.", why_not->message);
-    size_t known = namer->names->strings.offsets.count;
-    uint32_t id = td_intern(&namer->names->strings, sentence);
-    if (id >= known)
-        td_vec_push(&namer->names->notices, id);
+    add_notice(namer, sentence);
     free(sentence);
 }
 
@@ -38,6 +43,9 @@ static const struct td_symtab *load_symbols(struct namer *namer, const struct td
         td_elf_load(own, namer->trace, module, namer->options->symfs, &why_not);
     if (in_kallsyms && !namer->kernel_tried)
         td_kallsyms_load(&namer->kernel, namer->trace, namer->options->kallsyms, &why_not);
+    if (in_kallsyms && !namer->kernel_tried && !namer->kernel.symbols.count && why_not.code == TD_OK)
+        add_notice(namer, "Kernel functions have no names, so waits are harder to tell apart. "
+                          "Give the recorded machine's /proc/kallsyms as --kallsyms, and its files as --symfs.");
     namer->kernel_tried |= in_kallsyms;
     note_refusal(namer, &why_not);
     return in_kallsyms ? &namer->kernel : own;

@@ -113,7 +113,6 @@ bool td_app_need_hangs(struct td_app *app, struct td_error *err)
 bool td_app_need_why(struct td_app *app, struct td_error *err)
 {
     const struct td_view *view = &app->view;
-    struct td_spans_item whole = {td_trace_span(app->trace), 0};
     if (!(app->stale & TD_STALE_WHY))
         return true;
 
@@ -123,7 +122,7 @@ bool td_app_need_why(struct td_app *app, struct td_error *err)
     if (view->subject != TD_NONE) {
         if (!td_app_need_clues(app, err) ||
             !td_why_explain(&app->why, &app->clues, view->subject,
-                            view->selection.count ? &view->selection : &(struct td_spans){&whole, 1, 1}, err))
+                            view->selection.count ? &view->selection : TD_ONE_SPAN(td_trace_span(app->trace)), err))
             return false;
         td_words_summary(&app->why, view->is_stall, &app->why_summary);
     }

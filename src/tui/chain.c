@@ -6,7 +6,7 @@
 #include "tui/app.h"
 #include "tui/stack_box.h"
 
-enum { TIME_WIDTH = 11, STATE_WIDTH = 8, DEEPEST_INDENT = 8 };
+enum { TIME_WIDTH = 11, STATE_WIDTH = 9, DEEPEST_INDENT = 8 };
 
 static const struct td_chain_line *line_at(const struct td_app *app, struct td_line line)
 {
@@ -111,6 +111,11 @@ static void draw_lane(const struct td_app *app, struct td_pen *pen, const struct
     free(cells);
 }
 
+static const char *what_it_held(const struct td_app *app, const struct td_competitor *competitor)
+{
+    return td_kind_is_storage(app->why.causes.items[competitor->cause].kind) ? "had disk" : "had CPU";
+}
+
 static void draw_line(struct td_app *app, struct td_pen pen, const struct td_chain_line *line,
                       const struct layout *layout)
 {
@@ -122,7 +127,8 @@ static void draw_line(struct td_app *app, struct td_pen pen, const struct td_cha
     td_put_cell(app, &pen, is_cause ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, layout->name_width);
     td_text_add_duration(&text, competitor ? competitor->time_ns : app->why.path.hops.items[line->hop].time_ns);
     td_put_cell(app, &pen, TD_ROLE_VALUE, &text, -TIME_WIDTH);
-    td_text_printf(&text, " %s", competitor ? "held it" : td_state_name(td_why_hop_state(&app->why, line->hop)));
+    td_text_printf(&text, " %s",
+                   competitor ? what_it_held(app, competitor) : td_state_name(td_why_hop_state(&app->why, line->hop)));
     td_put_cell(app, &pen, TD_ROLE_TEXT, &text, STATE_WIDTH + 1);
     td_words_place(&app->clues, where_of(app, line), &text);
     td_put_cell(app, &pen, is_cause ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, layout->place_width);

@@ -1,5 +1,6 @@
 /* tui/frame.c: the screen's layout, and the lines around the panes: header, tabs, status and function bar. */
 #include "analysis/info.h"
+#include "analysis/readier.h"
 #include "tui/app.h"
 
 enum { FRAME_ROWS = 4, FUNCTION_KEYS = 12 };
@@ -180,6 +181,18 @@ static struct td_pen draw_prompt(const struct td_app *app, struct td_pen line, s
     return caret;
 }
 
+/* A narrow table has no room to say who ended a wait, so that is said here. */
+static void add_pane_hints(const struct td_app *app, struct td_text *text)
+{
+    const struct td_line line = app->outlines[app->view.pane].cursor;
+    if (line.branch && line.branch->result.of_table && app->view.table->id == TD_SWITCHES && app->clues.of_frame) {
+        td_readier_add_story(&app->clues, line.branch->result.rows.items[line.position], text);
+        td_app_add_hints(app, "   {enter} explain  {readier} readier  {details} details", text);
+    } else {
+        td_app_add_hints(app, td_panes[app->view.pane]->hints, text);
+    }
+}
+
 /* A long message takes more rows, over the lower pane. */
 static void draw_status(const struct td_app *app, struct td_box above_bar)
 {
@@ -199,7 +212,7 @@ static void draw_status(const struct td_app *app, struct td_box above_bar)
     if (td_app_focus(app) == TD_FOCUS_TIMELINE)
         td_timeline_add_readout(app, &text);
     else if (td_app_focus(app) == app->view.pane)
-        td_app_add_hints(app, td_panes[app->view.pane]->hints, &text);
+        add_pane_hints(app, &text);
     td_pen_put(&pen, app->view.on_timeline ? TD_ROLE_TEXT : TD_ROLE_FAINT, text.bytes);
     td_text_fini(&text);
 }

@@ -56,6 +56,19 @@ static void add_text(const struct td_app *app, struct td_line line, struct td_te
     td_text_printf(text, " %s", summary_of(app, line));
 }
 
+/* Where room is short, what the victim waited on goes first, and then the end. */
+static void put_summary(const struct td_app *app, struct td_pen *pen, const char *summary)
+{
+    size_t room = (size_t)TD_MAX(pen->end_x - pen->x, 0);
+    if (td_string_width(summary) > room && strncmp(summary, "waited", strlen("waited")) == 0 && strstr(summary, "; "))
+        summary = strstr(summary, "; ") + 2;
+    bool is_cut = td_string_width(summary) > room && room;
+    pen->end_x -= is_cut;
+    td_pen_put(pen, TD_ROLE_TEXT, summary);
+    pen->end_x += is_cut;
+    td_pen_put(pen, TD_ROLE_TEXT, is_cut ? td_glyph(app, "…", "~") : "");
+}
+
 static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line, int name_width)
 {
     const struct td_suspect *suspect = &hang_at(app, line)->suspect;
@@ -72,7 +85,7 @@ static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line
     td_put_tree_label(app, &pen, line, 0, line.branch->parent ? TD_ROLE_TEXT : TD_ROLE_TITLE, &text);
     pen.end_x = end_x;
     td_pen_put(&pen, TD_ROLE_TEXT, "  ");
-    td_pen_put(&pen, TD_ROLE_TEXT, summary_of(app, line));
+    put_summary(app, &pen, summary_of(app, line));
     td_pen_pad(&pen, TD_ROLE_TEXT, end_x);
     td_text_fini(&text);
 }
@@ -100,7 +113,8 @@ static void draw_footer(struct td_app *app, struct td_box box)
         td_trace_add_thread_label(app->trace, hang_at(app, line)->suspect.thread, &text);
         td_text_printf(&text, ": %s.", summary_of(app, line));
         if (followers)
-            td_text_printf(&text, " %zu other thread%s had a part in it.", followers, followers == 1 ? "" : "s");
+            td_text_printf(&text, " %zu other thread%s had a part in it, folded under it.", followers,
+                           followers == 1 ? "" : "s");
         if (app->hangs.unexplained)
             td_text_printf(&text, " (%zu lesser suspects are not listed.)", app->hangs.unexplained);
     } else {
@@ -128,7 +142,8 @@ static void draw(struct td_app *app, struct td_box box)
     for (size_t i = 0; i < count; i++)
         draw_line(app, td_start_line(app, box, (int)i + 1, lines[i]), lines[i], name_width);
     if (!count && app->all_hangs.all.count)
-        td_put_emptiness(app, td_box_below(box, 1), NULL);
+        td_put_paragraph(td_box_below(box, 2), TD_ROLE_NOTICE,
+                         "  The filter chooses among the threads that hung, and none of them passes.");
     else
         draw_footer(app, td_box_below(box, 1 + (int)count));
     td_text_fini(&text);
@@ -138,8 +153,7 @@ static void draw(struct td_app *app, struct td_box box)
 static void subject_of(struct td_app *app, struct td_line line, struct td_subject *subject)
 {
     const struct td_suspect *suspect = &hang_at(app, line)->suspect;
-    const struct td_query query = {app->source, &td_schemas[TD_SWITCHES],
-                                   &(struct td_spans){&(struct td_spans_item){suspect->span, 0}, 1, 1},
+    const struct td_query query = {app->source, &td_schemas[TD_SWITCHES], TD_ONE_SPAN(suspect->span),
                                    .one_thread = true, .thread = suspect->thread};
     td_subject_of_query(app, &query, subject);
     *subject = (struct td_subject){suspect->thread, subject->wait, suspect->span, true};
@@ -155,5 +169,5 @@ const struct td_pane td_hangs_pane = {
     "Hangs",    {open_branch, key_of, can_open, add_text},
     NULL,       draw,
     subject_of, enter,
-    NULL,       "{enter} explain  {right} others in it  {table} all threads  {switch-focus} timeline  {help} help",
+    NULL,       "{enter} explain  {stacks} stacks  {table} all threads  {switch-focus} timeline  {help} help",
 };

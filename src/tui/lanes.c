@@ -128,7 +128,9 @@ static void draw_axis(const struct td_app *app, struct td_pen pen, size_t shown)
     struct td_pen mark = {pen.x + (int)td_bins_index(bins, app->view.cursor_ns), pen.y, pen.end_x, TD_ROLE_TEXT};
     td_bins_add_axis(bins, &text);
     td_pen_put(&pen, TD_ROLE_FAINT, td_text_get(&text));
-    if (app->view.on_timeline)
+    size_t cell = td_bins_index(bins, app->view.cursor_ns);
+    bool is_free = cell >= text.length || (text.bytes[cell] == ' ' && text.bytes[cell + 1] != 's');
+    if (app->view.on_timeline && is_free)
         td_pen_put(&mark, TD_ROLE_VALUE, "^");
     td_text_fini(&text);
 }

@@ -25,7 +25,7 @@ static void shorten(const struct td_app *app, td_ids *frames, size_t rows)
     bool has_kernel_frame = false;
     for (size_t i = 0; i < frames->count; i++)
         worths[i] = (uint8_t)worth_of(app, frames, i, &has_kernel_frame);
-    for (uint8_t worth = NO_NAME; worth <= KEPT; worth++) {
+    for (unsigned worth = NO_NAME; worth <= KEPT; worth++) {
         for (size_t i = frames->count; i-- && left > rows;) {
             left -= worths[i] == worth;
             frames->items[i] = worths[i] == worth ? 0 : frames->items[i];

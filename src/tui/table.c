@@ -87,7 +87,8 @@ static int column_width(const struct td_app *app, const struct td_line *lines, s
     const struct td_item *item = &app->view.pivot.spec.columns.items[column];
     bool is_time =
         item->key.column && item->total < TD_TOTAL_SHARE && item->key.column->unit >= TD_UNIT_TIME && !is_text(item);
-    size_t width = TD_MAX(strlen(item->name), is_time ? 10U : 5U);
+    size_t width =
+        TD_MAX(strlen(item->name) + td_item_same(item, sorted_by(&app->view.pivot.spec)), is_time ? 10U : 5U);
     struct td_text text = {0};
     for (size_t i = 0; i < count; i++) {
         td_text_truncate(&text, 0);
@@ -142,8 +143,9 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
         const struct td_item *item = &spec->columns.items[i];
         bool sorts = td_item_is_set(sorted_by(spec)) && td_item_same(item, sorted_by(spec));
         bool descends = spec->order.descending || !td_item_is_set(&spec->order.item);
-        td_pen_put(&pen, TD_ROLE_HEADING, !sorts ? " " : descends ? td_glyph(app, "▼", "v") : td_glyph(app, "▲", "^"));
+        td_pen_put(&pen, TD_ROLE_HEADING, " ");
         add_heading(item->name, &text);
+        td_text_add(&text, !sorts ? "" : descends ? td_glyph(app, "▼", "v") : td_glyph(app, "▲", "^"));
         td_put_cell(app, &pen, sorts ? TD_ROLE_HEADING_SORTED : TD_ROLE_HEADING, &text,
                     is_text(item) ? layout->widths[i] : -layout->widths[i]);
     }

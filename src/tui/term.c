@@ -71,7 +71,7 @@ static void prepare_for_signals(void)
 
 static void apply_theme(const struct td_theme *theme)
 {
-    for (short role = 0; role < TD_ROLE_COUNT; role++) {
+    for (int role = 0; role < TD_ROLE_COUNT; role++) {
         const struct td_style *style = &theme->styles[role];
         term.looks[role] = (style->bold ? A_BOLD : 0) | (style->dim ? A_DIM : 0) | (style->reverse ? A_REVERSE : 0) |
                            (style->underline ? A_UNDERLINE : 0);

@@ -64,13 +64,17 @@ class Etl:
         self.records.append((time, cpu, record and record + bytes(-len(record) % 8)))
 
     def system_record(self, time, hook, payload, version, tid):
-        header = struct.pack("<HBBHHIIQQ", version, self.pointer // 4, 0xC0, 32 + len(payload), hook, tid, 0, self.ticks(time), 0)
+        header = struct.pack(
+            "<HBBHHIIQQ", version, self.pointer // 4, 0xC0, 32 + len(payload), hook, tid, 0, self.ticks(time), 0
+        )
         return header + payload
 
     def event(self, time, hook, payload, cpu=0, version=2, tid=None):
         if tid is not None:
             return self.add(time, cpu, self.system_record(time, hook, payload, version, tid))
-        header = struct.pack("<HBBHHQ", version, 15 + self.pointer // 4, 0xC0, 16 + len(payload), hook, self.ticks(time))
+        header = struct.pack(
+            "<HBBHHQ", version, 15 + self.pointer // 4, 0xC0, 16 + len(payload), hook, self.ticks(time)
+        )
         self.add(time, cpu, header + payload)
 
     def lose(self, time, cpu):
@@ -81,7 +85,9 @@ class Etl:
     def process(self, time, pid, name, opcode=3, parent=1, status=259):
         sid = bytes(2 * self.pointer) + bytes([1, 1, 0, 0, 0, 0, 0, 5, 18, 0, 0, 0])
         fixed = self.pack("PIIIiP", 0, pid, parent, 1, status, 0)
-        self.event(time, 0x300 + opcode, fixed + sid + name.encode("latin-1") + b"\0" + wide(name + " --go"), version=3, tid=0)
+        self.event(
+            time, 0x300 + opcode, fixed + sid + name.encode("latin-1") + b"\0" + wide(name + " --go"), version=3, tid=0
+        )
 
     def thread(self, time, pid, tid, name="", opcode=3, creator=0):
         payload = self.pack("II", pid, tid) + bytes(7 * self.pointer + 8) + wide(name)
@@ -108,7 +114,12 @@ class Etl:
     def switch(self, time, cpu, new, state=WAITING, reason=USER_REQUEST, priority=8, old=None):
         old = self.running.get(cpu, 0) if old is None else old
         self.running[cpu] = new
-        self.event(time, 0x524, struct.pack("<IIbbHBBBBII", new, old, priority, 8, 0, reason, 0, state if old else 2, 0, 0, 0), cpu)
+        self.event(
+            time,
+            0x524,
+            struct.pack("<IIbbHBBBBII", new, old, priority, 8, 0, reason, 0, state if old else 2, 0, 0, 0),
+            cpu,
+        )
 
     def ready(self, time, cpu, tid, dpc=False):
         self.event(time, 0x532, struct.pack("<IBBBB", tid, 1, 0, dpc, 0), cpu, tid=self.running.get(cpu, 0))
@@ -124,7 +135,14 @@ class Etl:
     def buffer(self, cpu, body, flags=0, kind=0):
         packed = self.compressed and not kind
         stored = compress(body) if packed else body
-        fields = (72 + len(stored), cpu, 3 if self.compressed else 0, 72 + len(body), flags | 0x20 | 0x40 * packed, kind)
+        fields = (
+            72 + len(stored),
+            cpu,
+            3 if self.compressed else 0,
+            72 + len(body),
+            flags | 0x20 | 0x40 * packed,
+            kind,
+        )
         return struct.pack("<I36xH2xIIHH16x", *fields) + stored
 
     def bytes(self, duration=None):

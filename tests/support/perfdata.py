@@ -4,7 +4,12 @@ import struct
 SAMPLE_TYPE = 0x10000 | 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100 | 0x400
 CLOCK, SWITCH, WAKING = 1, 2, 3
 SLEEPING, DEAD, PREEMPTED = 0x10, 0x2, 0x400
-COMMON = [("unsigned short common_type", 2), ("unsigned char common_flags", 1), ("unsigned char common_preempt_count", 1), ("int common_pid", 4)]
+COMMON = [
+    ("unsigned short common_type", 2),
+    ("unsigned char common_flags", 1),
+    ("unsigned char common_preempt_count", 1),
+    ("int common_pid", 4),
+]
 
 
 def event_format(name, number, fields, printed):
@@ -19,8 +24,17 @@ def event_format(name, number, fields, printed):
 def tracing_data():
     fields = [("pid_t next_pid", 4), ("int prev_state", 4), ("pid_t prev_pid", 4), ("int next_prio", 4)]
     letters = '"%s", REC->prev_state ? __print_flags(REC->prev_state, "|", { 16, "S" }, { 1, "D" }, { 2, "X" }) : "R"'
-    formats = event_format("sched_switch", SWITCH, fields, letters) + event_format("sched_waking", WAKING, [("int prio", 4), ("pid_t pid", 4)], '"%d", REC->pid')
-    preamble = b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I", 4096) + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+    formats = event_format("sched_switch", SWITCH, fields, letters) + event_format(
+        "sched_waking", WAKING, [("int prio", 4), ("pid_t pid", 4)], '"%d", REC->pid'
+    )
+    preamble = (
+        b"\x17\x08Dtracing0.6\0\0\x08"
+        + struct.pack("<I", 4096)
+        + b"header_page\0"
+        + bytes(8)
+        + b"header_event\0"
+        + bytes(8)
+    )
     return preamble + struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", 2) + formats
 
 
@@ -41,7 +55,9 @@ class PerfData:
         self.records.append((cpu, struct.pack("<IHH", kind, misc, 8 + len(body)) + body))
 
     def side(self, time, kind, body, pid, cpu=0, misc=2):
-        self.add(cpu, kind, body + struct.pack("<IIQQQ", pid, pid, 0 if time is None else self.zero + time, cpu, CLOCK), misc)
+        self.add(
+            cpu, kind, body + struct.pack("<IIQQQ", pid, pid, 0 if time is None else self.zero + time, cpu, CLOCK), misc
+        )
 
     def comm(self, time, pid, name, is_exec=False):
         self.side(time, 3, struct.pack("<II", pid, pid) + padded(name), pid, misc=0x2000 * is_exec)
@@ -69,7 +85,17 @@ class PerfData:
         return tid and tid + self.kernel_ids
 
     def switch(self, time, cpu, old, new, state=SLEEPING):
-        raw = struct.pack("<HBBiiiii", SWITCH, 0, 0, self.kernel_id(old), self.kernel_id(new), state if old else 0, self.kernel_id(old), 120)
+        raw = struct.pack(
+            "<HBBiiiii",
+            SWITCH,
+            0,
+            0,
+            self.kernel_id(old),
+            self.kernel_id(new),
+            state if old else 0,
+            self.kernel_id(old),
+            120,
+        )
         self.sample(time, cpu, old, [], event=SWITCH, raw=raw)
 
     def wake(self, time, cpu, by, tid, flags=0):
@@ -80,12 +106,25 @@ class PerfData:
         """One CPU's records come after another's, as perf writes them."""
         data = b"".join(record for _, record in sorted(self.records, key=lambda r: r[0]))
         attrs = b"".join(
-            struct.pack("<IIQQQQQ16xQQ", 1 if e == CLOCK else 2, 64, 0 if e == CLOCK else e, 1, SAMPLE_TYPE, 0, 1 << 18, 104 + 8 * i, 8)
+            struct.pack(
+                "<IIQQQQQ16xQQ",
+                1 if e == CLOCK else 2,
+                64,
+                0 if e == CLOCK else e,
+                1,
+                SAMPLE_TYPE,
+                0,
+                1 << 18,
+                104 + 8 * i,
+                8,
+            )
             for i, e in enumerate((CLOCK, SWITCH, WAKING))
         )
         data_at, tracing = 128 + len(attrs), tracing_data()
         features_at = data_at + len(data) + 32
-        header = struct.pack("<8s6Q16xQ24x3Q", b"PERFILE2", 104, 80, 128, len(attrs), data_at, len(data), 0b110, CLOCK, SWITCH, WAKING)
+        header = struct.pack(
+            "<8s6Q16xQ24x3Q", b"PERFILE2", 104, 80, 128, len(attrs), data_at, len(data), 0b110, CLOCK, SWITCH, WAKING
+        )
         table = struct.pack("<4Q", features_at, len(tracing), features_at + len(tracing), len(self.build_ids))
         return header + attrs + data + table + tracing + self.build_ids
 

@@ -11,7 +11,9 @@ Event = collections.namedtuple("Event", "tid cpu time text stack")
 def script(path, *options, fields="tid,time,event,trace"):
     command = ["perf", "script", "-f", "-i", path, "--ns", "-F", fields, *options]
     event = None
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, errors="replace") as perf:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, errors="replace"
+    ) as perf:
         for line in perf.stdout:
             if line.startswith("\t"):
                 event.stack.append(line.split(None, 1)[-1].strip())

@@ -15,7 +15,15 @@ class Terminal:
         self.socket = SCRATCH / f"tmux-{next(SERIAL)}"
         settings = [f"{name}={value}" for name, value in (ENVIRONMENT | (env or {})).items()]
         command = shlex.join(["env", *settings, PROGRAM, *map(str, arguments)])
-        self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], f'trap : INT; {command}; echo "exit status $?"; stty -a; exec cat')
+        self.tmux(
+            "new-session",
+            "-d",
+            "-x",
+            size[0],
+            "-y",
+            size[1],
+            f'trap : INT; {command}; echo "exit status $?"; stty -a; exec cat',
+        )
         test.addCleanup(self.tmux, "kill-server")
 
     def tmux(self, *arguments):

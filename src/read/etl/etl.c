@@ -69,7 +69,7 @@ static bool read_logfile(struct td_cursor file, struct logfile *log)
 static int recognize(struct td_cursor head)
 {
     struct logfile log;
-    return read_logfile(head, &log) ? 1 + log.has_kernel_events : 0;
+    return read_logfile(head, &log) ? 1 + log.has_kernel_events + (log.mode & MODE_SYSTEM_LOGGER ? 1 : 0) : 0;
 }
 
 static bool set_clock(struct td_etl *etl, const struct logfile *log, struct td_error *err)

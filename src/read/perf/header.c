@@ -180,8 +180,7 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
     td_cursor_skip(&header, 8);
     if (td_cursor_u64(&header) == PIPE_HEADER_SIZE)
         return td_fail(err, TD_ERR_FORMAT,
-                       "it is in perf's pipe form, which cannot be read; "
-                       "convert it with: perf inject -i FILE -o NEW_FILE");
+                       "it is in perf's pipe form, which cannot be read; record to a file, with -o FILE");
     uint64_t entry_size = td_cursor_u64(&header);
     struct td_cursor attrs = read_section(&header, file);
     uint64_t data_offset = td_cursor_u64(&header), data_size = td_cursor_u64(&header);
@@ -192,8 +191,7 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
         return false;
     if (present >> FOLDER_FORMAT & 1)
         return td_fail(err, TD_ERR_FORMAT,
-                       "it is one part of a `perf record --threads` folder, which cannot be read; "
-                       "convert the folder with: perf inject -i FOLDER -o NEW_FILE");
+                       "it is one part of a `perf record --threads` folder, which cannot be read; record without that");
 
     /* A recorder that was killed leaves the size 0 and writes no features. */
     struct td_cursor rest = td_cursor_at(file, data_offset);

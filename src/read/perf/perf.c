@@ -50,6 +50,9 @@ static void sum_up_counters(const struct td_perf *perf)
             facts->main_event = event->name;
         facts->features |= event->counts_time ? TD_MAIN_EVENT_IS_TIME : TD_HAS_COUNTER_SAMPLES;
     }
+    if (perf->overwrites)
+        td_builder_notice(perf->builder,
+                          "This is the end of a ring buffer. Time that some CPU's part lacks is unknown.");
     if (has_stack_dumps)
         td_builder_notice(perf->builder,
                           "Stacks recorded with --call-graph dwarf are not unwound, so user frames are missing.");

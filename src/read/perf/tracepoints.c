@@ -163,6 +163,7 @@ void td_perf_read_formats(struct td_perf *perf, struct td_cursor tracing_data)
     for (size_t i = 0; i < perf->events.all.count; i++)
         has_tracepoints |= perf->events.all.items[i].role == TD_PERF_OTHER_TRACEPOINT;
     if (has_tracepoints && data->overrun)
-        td_builder_notice(perf->builder, "The formats of its tracepoints, which perf writes last, are missing, "
-                                         "so their switches and wakes cannot be read.");
+        td_builder_notice(perf->builder,
+                          "The formats of its tracepoints, which perf writes last, are missing or not perf's, "
+                          "so their switches and wakes cannot be read.");
 }
