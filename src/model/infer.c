@@ -12,6 +12,8 @@ enum {
     LONG_RUN = 20,
     /* This many coincidences are a habit. */
     HABIT = 4,
+    /* A habitual partner need only have run within this many moments. */
+    PARTNER_MOMENTS = 4,
 };
 
 struct guess {
@@ -19,11 +21,18 @@ struct guess {
     int64_t lead_ns; /* how long it had been running */
 };
 
+/* One thread's waits with one reason and stack. */
+struct place {
+    uint32_t id, waits;
+    uint32_t partner, matches; /* the thread that most often blocked as they ended, and how often */
+};
+
 struct inference {
     const struct td_trace *trace;
     int64_t moment_ns;
-    size_t *positions;            /* in each CPU's track */
-    struct td_map waits, matches; /* counts by place, and by place and guess */
+    size_t *positions; /* in each CPU's track */
+    TD_VEC(struct place) places;
+    struct td_map place_ids, matches; /* the latter counts, by place and guess */
 };
 
 static int64_t measure_moment(const struct td_trace *trace)
@@ -97,20 +106,52 @@ static struct guess guess_readier(struct inference *inference, const struct td_s
     return torn ? (struct guess){TD_NONE, 0} : guess;
 }
 
-static uint32_t tally(struct td_map *counts, uint64_t key, uint32_t more)
+static struct place *place_of(struct inference *inference, const struct td_switch *wait)
 {
-    uint32_t *count = td_map_at(counts, key);
-    return *count = (*count == TD_NONE ? 0 : *count) + more;
+    const struct td_trace *trace = inference->trace;
+    const struct td_stack stack = wait->stack < trace->stack_count ? trace->stacks[wait->stack] : (struct td_stack){0};
+    uint32_t *id = td_map_at(&inference->place_ids,
+                             td_hash_add(td_pair(wait->thread, wait->reason), td_pair(stack.inner, stack.outer)));
+    td_vec_reserve(&inference->places, inference->places.count + 1);
+    if (*id == TD_NONE) {
+        *id = (uint32_t)inference->places.count;
+        td_vec_push(&inference->places, (struct place){*id, 0, TD_NONE, 0});
+    }
+    return &inference->places.items[*id];
 }
 
-static bool is_convincing(const struct inference *inference, const struct td_switch *wait, struct guess guess,
-                          uint32_t waits, uint32_t matches)
+static void count_guess(struct inference *inference, struct place *place, struct guess guess)
+{
+    place->waits++;
+    if (guess.thread == TD_NONE || guess.lead_ns < inference->moment_ns / 2)
+        return;
+    uint32_t *matches = td_map_at(&inference->matches, td_pair(place->id, guess.thread));
+    *matches = *matches == TD_NONE ? 1 : *matches + 1;
+    if (*matches > place->matches) {
+        place->partner = guess.thread;
+        place->matches = *matches;
+    }
+}
+
+static bool ran_just_before(const struct inference *inference, uint32_t thread, const struct td_switch *wait)
+{
+    const struct td_track track = td_track_of_thread(inference->trace, thread);
+    size_t position =
+        td_track_find(&track, TD_MAX(wait->in_ns - inference->moment_ns * PARTNER_MOMENTS, wait->wait_ns));
+    return position < track.count &&
+           td_trace_switch(inference->trace, td_track_row(&track, position)).in_ns < wait->in_ns;
+}
+
+/* The readier, or TD_NONE. */
+static uint32_t decide(const struct inference *inference, const struct td_switch *wait, const struct place *place,
+                       struct guess guess)
 {
     if (guess.lead_ns >= inference->moment_ns * LONG_RUN && (wait->in_ns - wait->wait_ns) * 2 >= guess.lead_ns)
-        return true;
-    if (waits >= HABIT)
-        return matches >= HABIT && matches * 3 >= waits && guess.lead_ns >= inference->moment_ns / 2;
-    return matches == waits && guess.lead_ns >= inference->moment_ns && wait->known & TD_SAW_OUT;
+        return guess.thread;
+    if (place->matches >= HABIT && place->matches * 3 >= place->waits)
+        return ran_just_before(inference, place->partner, wait) ? place->partner : TD_NONE;
+    bool always = place->matches == place->waits && wait->known & TD_SAW_OUT;
+    return always && guess.lead_ns >= inference->moment_ns ? guess.thread : TD_NONE;
 }
 
 /* The first pass counts, and the second, which is given `switches`, writes. */
@@ -124,14 +165,13 @@ static void pass(struct inference *inference, struct td_table_writer *switches)
             wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS || is_kernels(trace, wait.thread))
             continue;
         const struct guess guess = guess_readier(inference, &wait);
-        const struct td_stack stack =
-            wait.stack < trace->stack_count ? trace->stacks[wait.stack] : (struct td_stack){0};
-        uint64_t place = td_hash_add(td_pair(wait.thread, wait.reason), td_pair(stack.inner, stack.outer));
-        uint32_t waits = tally(&inference->waits, place, !switches);
-        uint32_t matches = tally(&inference->matches, td_hash_add(place, guess.thread), !switches);
-        if (switches && guess.thread != TD_NONE && is_convincing(inference, &wait, guess, waits, matches)) {
+        struct place *place = place_of(inference, &wait);
+        uint32_t readier = switches ? decide(inference, &wait, place, guess) : TD_NONE;
+        if (!switches) {
+            count_guess(inference, place, guess);
+        } else if (readier != TD_NONE) {
             td_table_update(switches, id, (struct td_field)TD_FIELD(struct td_switch, wake), TD_WAKE_INFERRED);
-            td_table_update(switches, id, (struct td_field)TD_FIELD(struct td_switch, readier), guess.thread);
+            td_table_update(switches, id, (struct td_field)TD_FIELD(struct td_switch, readier), readier);
         }
     }
 }
@@ -143,6 +183,7 @@ void td_infer_readiers(struct td_table_writer *switches, const struct td_trace *
     pass(&inference, NULL);
     pass(&inference, switches);
     free(inference.positions);
-    td_map_fini(&inference.waits);
+    td_vec_free(&inference.places);
+    td_map_fini(&inference.place_ids);
     td_map_fini(&inference.matches);
 }
