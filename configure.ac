@@ -10,6 +10,7 @@ AS_IF([test -z "${CFLAGS+set}"], [CFLAGS="-O2 -g"; want_lto=yes])
 AC_PROG_CC
 AC_DEFINE([_GNU_SOURCE], [1], [tracedig is for Linux.])
 AC_SYS_LARGEFILE
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG

@@ -4,7 +4,7 @@ import json
 import re
 import unittest
 
-from scorecard import corpus, score_hang
+from scorecard import corpus, score_hang, score_inference
 from support.harness import CORPUS, MS, Recording, ask, needs_corpus, rows
 from support.terminal import Terminal
 from test_perf import check_switches, needs_perf
@@ -85,12 +85,15 @@ class Windows(unittest.TestCase):
             )
             for module, count in modules["exclusive"].items():
                 self.assertEqual(sum((leaf or "?") == module for leaf, _ in stacks), count, (name, module))
+            # Where a user half went missing, the reference lends a later sample's; tracedig keeps the kernel's half alone.
+            halves = sum(stack[0].startswith("ntoskrnl") and stack[-1].startswith("ntoskrnl") for _, stack in stacks)
             for module, count in modules["inclusive"].items():
                 ours = sum(
                     any(frame.startswith(module.replace("?", "[unknown]") + "!") for frame in stack)
                     for _, stack in stacks
                 )
-                self.assertAlmostEqual(ours, count, delta=count / 200, msg=(name, module))
+                self.assertLessEqual(ours, count * 1.005, (name, module))
+                self.assertGreaterEqual(ours + halves, count * 0.995, (name, module))
 
     def test_made_cases(self):
         known = {entry["name"] for entry in ask("tables") if entry["kind"] == "table"}
@@ -145,6 +148,11 @@ class Linux(unittest.TestCase):
             with self.subTest(recording.name):
                 score = score_hang(recording)
                 self.assertEqual((score.rank, score.explained), (1, True), score)
+
+    def test_inferred_readiers(self):
+        right, wrong, waits = score_inference(corpus())
+        self.assertGreater(right, 9 * wrong)
+        self.assertGreater(right, waits / 2)
 
     def test_expected_values(self):
         for recording in corpus():

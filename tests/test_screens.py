@@ -48,9 +48,9 @@ class Screens(unittest.TestCase):
         screen.press("Enter", "a").type("sum:since_last").press("Enter", "Enter")
         screen.expect("WAIT_REASON MAX:SINCE_LAST SUM:SINCE_LAST", "+ UserRequest 502.0 ms 703.0 ms")
         screen.press(">").type("wait_reason").press("Enter").expect(">+ preempted")
-        screen.press("t").type("cpu-sampled").press("Enter", "*").expect(
-            "- app.exe!0x200 40 400.0 ms 80.0%", "+ app.exe!0x300 10", "> 0.105000 0x10"
-        )
+        screen.press("t").type("cpu-sampled").press("Enter", "*")
+        screen.expect("- app.exe!0x200 40 400.0 ms 80.0%", "> 0.105000 0x10")
+        screen.press("End").expect("+ app.exe!0x300 10")
         screen.quit()
 
     def test_the_stack_tree(self):

@@ -151,7 +151,12 @@ static uint32_t decide(const struct inference *inference, const struct td_switch
     if (place->matches >= HABIT && place->matches * 3 >= place->waits)
         return ran_just_before(inference, place->partner, wait) ? place->partner : TD_NONE;
     bool always = place->matches == place->waits && wait->known & TD_SAW_OUT;
-    return always && guess.lead_ns >= inference->moment_ns ? guess.thread : TD_NONE;
+    if (!always || guess.lead_ns < inference->moment_ns)
+        return TD_NONE;
+    /* A single coincidence counts only within a process. */
+    bool related = td_trace_thread(inference->trace, guess.thread).process ==
+                   td_trace_thread(inference->trace, wait->thread).process;
+    return related || place->waits > 1 ? guess.thread : TD_NONE;
 }
 
 /* The first pass counts, and the second, which is given `switches`, writes. */

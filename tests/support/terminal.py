@@ -1,6 +1,5 @@
 """Drives the interface in tmux, on a server of its own."""
 import itertools
-import os
 import shlex
 import subprocess
 import time
@@ -45,7 +44,7 @@ class Terminal:
 
     def expect(self, *texts, without=None):
         """Waits until the screen has all of `texts`, with any run of spaces counted as one, and returns it."""
-        deadline = time.monotonic() + float(os.environ.get("PATIENCE", 30))
+        deadline = time.monotonic() + 30
         while True:
             screen = self.screen()
             words = " ".join(screen.split())
