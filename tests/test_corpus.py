@@ -86,7 +86,7 @@ class Windows(unittest.TestCase):
             for module, count in modules["exclusive"].items():
                 self.assertEqual(sum((leaf or "?") == module for leaf, _ in stacks), count, (name, module))
             # Where a user half went missing, the reference lends a later sample's; tracedig keeps the kernel's half alone.
-            halves = sum(stack[0].startswith("ntoskrnl") and stack[-1].startswith("ntoskrnl") for _, stack in stacks)
+            halves = sum(all(re.match(r"(?i)(ntoskrnl.exe|hal.dll|.*\.sys)!", f) for f in stack) for _, stack in stacks)
             for module, count in modules["inclusive"].items():
                 ours = sum(
                     any(frame.startswith(module.replace("?", "[unknown]") + "!") for frame in stack)
