@@ -110,6 +110,25 @@ static void take_sample(void *context, uint32_t row, const void *fields)
     }
 }
 
+/* Only the threads on the path and their competitors matter; for a sketch, only those of the main cause. */
+static void take_samples(struct sampling *sampling)
+{
+    const struct td_why *why = sampling->why;
+    const struct td_trace *trace = &why->clues->source->trace;
+    uint32_t threads = trace->tables[TD_THREADS].count;
+    bool *wanted = td_alloc((size_t)threads + 1, sizeof *wanted);
+
+    for (size_t i = 0; i < why->path.segments.count; i++)
+        wanted[TD_MIN(why->path.segments.items[i].thread, threads)] |=
+            !sampling->is_sketch || !why->path.segments.items[i].cause;
+    for (size_t i = 0; i < why->competitors.count; i++)
+        wanted[TD_MIN(why->competitors.items[i].thread, threads)] |=
+            !sampling->is_sketch || i == sampling->first_competitor;
+    td_trace_each_of(trace, TD_SAMPLES, why->span, (struct td_sieve){TD_FIELD(struct td_sample, thread), wanted},
+                     take_sample, sampling);
+    free(wanted);
+}
+
 static bool is_tight_loop(const struct td_trace *trace, const td_ids *leaves)
 {
     size_t count = leaves->count, most = 0;
@@ -221,7 +240,7 @@ static bool explain(struct td_why *why, const struct td_clues *clues, uint32_t t
     choose_hops(why);
     td_why_find_competitors(why, &sampling.competitor_ids, &sampling.competitors);
     sampling.first_competitor = find_first_competitor(why);
-    td_trace_each(&source->trace, TD_SAMPLES, why->span, take_sample, &sampling);
+    take_samples(&sampling);
     settle_competitors(why, &sampling.competitors);
     settle_causes(why, &sampling);
     if (is_sketch)

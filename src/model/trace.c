@@ -94,16 +94,19 @@ struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
     return found;
 }
 
-void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_span span,
-                   void (*visit)(void *context, uint32_t row, const void *fields), void *context)
+void td_trace_each_of(const struct td_trace *trace, enum td_table_id id, struct td_span span, struct td_sieve sieve,
+                      td_row_visitor *visit, void *context)
 {
     const struct td_table *table = &trace->tables[id];
     void *fields = td_alloc(1, table->layout->row_size);
     for (uint32_t block = 0; block < table->block_count; block++) {
         if (table->blocks[block].time.end_ns < span.start_ns || table->blocks[block].time.start_ns >= span.end_ns)
             continue;
-        for (uint32_t row = block * TD_BLOCK_ROWS, past = row + (uint32_t)table->blocks[block].rows; row < past;
-             row++) {
+        const uint32_t *threads = td_table_cell(table, sieve.field, block * TD_BLOCK_ROWS);
+        for (uint32_t i = 0, rows = (uint32_t)table->blocks[block].rows; i < rows; i++) {
+            uint32_t row = block * TD_BLOCK_ROWS + i;
+            if (sieve.wanted && (threads[i] >= trace->tables[TD_THREADS].count || !sieve.wanted[threads[i]]))
+                continue;
             if (td_table_get(table, table->layout->end, row) < span.start_ns ||
                 td_table_get(table, table->layout->start, row) >= span.end_ns)
                 continue;
@@ -112,6 +115,12 @@ void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_
         }
     }
     free(fields);
+}
+
+void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_span span, td_row_visitor *visit,
+                   void *context)
+{
+    td_trace_each_of(trace, id, span, (struct td_sieve){0}, visit, context);
 }
 
 void td_trace_add_thread_name(const struct td_trace *trace, uint32_t thread, struct td_text *text)

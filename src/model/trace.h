@@ -49,9 +49,19 @@ struct td_life td_trace_thread(const struct td_trace *trace, uint32_t thread);
 struct td_life td_trace_process(const struct td_trace *trace, uint32_t process);
 struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row);
 
+typedef void td_row_visitor(void *context, uint32_t row, const void *fields);
+
+/* Lets through the rows whose thread, which is in `field`, is wanted. */
+struct td_sieve {
+    struct td_field field;
+    const bool *wanted; /* by thread */
+};
+
 /* Calls `visit` with the struct of each row of a stored table that overlaps `span`. */
-void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_span span,
-                   void (*visit)(void *context, uint32_t row, const void *fields), void *context);
+void td_trace_each(const struct td_trace *trace, enum td_table_id id, struct td_span span, td_row_visitor *visit,
+                   void *context);
+void td_trace_each_of(const struct td_trace *trace, enum td_table_id id, struct td_span span, struct td_sieve sieve,
+                      td_row_visitor *visit, void *context);
 
 /* Appends "process/thread", or one name where they agree or one is missing; cleaned for display. */
 void td_trace_add_thread_name(const struct td_trace *trace, uint32_t thread, struct td_text *text);
