@@ -24,13 +24,18 @@ need() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing </dev/null >&2
 }
 
-# build FOLDER [CONFIGURE_OPTION...]: builds out of tree, in $top/FOLDER.
+# Sources that were configured in place can only be built there.
+usual_folder() {
+    if [ -f "$top/config.status" ]; then echo .; else echo build; fi
+}
+
+# build FOLDER [CONFIGURE_OPTION...]: builds in $top/FOLDER.
 build() (
     need "$BUILD_PACKAGES"
     folder=$top/$1
     shift
     [ -x "$top/configure" ] || "$top/autogen.sh" >&2
-    if [ -f "$top/config.status" ]; then
+    if [ -f "$top/config.status" ] && [ "$folder" != "$top/." ]; then
         echo "The sources are configured in place. Run 'make distclean' there, then this again." >&2
         exit 1
     fi
