@@ -37,9 +37,8 @@ static void study_thread(void *context, size_t worker, size_t thread)
     size_t before = suspects->count;
     search->habits[thread] = td_rhythm_study(search->clues, (uint32_t)thread, suspects);
     search->studied[thread] = true;
-    bool wanted = search->only_thread == TD_NONE
-                      ? !(td_trace_thread(search->trace, (uint32_t)thread).known & TD_OF_KERNEL)
-                      : thread == search->only_thread;
+    bool wanted = search->only_thread == TD_NONE ? !td_trace_is_kernel_thread(search->trace, (uint32_t)thread)
+                                                 : thread == search->only_thread;
     if (!wanted)
         suspects->count = before;
 }

@@ -114,10 +114,7 @@ uint32_t td_readier_to_follow(const struct td_clues *clues, const struct td_swit
     if ((wake != TD_WAKE_THREAD && wake != TD_WAKE_INFERRED) || was_killed(clues, row))
         return TD_NONE;
     /* The kernel's own threads only pass on the end of an I/O; the time was the device's. */
-    const struct td_table *threads = &clues->source->trace.tables[TD_THREADS];
-    bool by_kernel =
-        row->readier < threads->count &&
-        td_table_get(threads, (struct td_field)TD_FIELD(struct td_life, known), row->readier) & TD_OF_KERNEL;
+    bool by_kernel = td_trace_is_kernel_thread(&clues->source->trace, row->readier);
     return by_kernel && kind_of_device_wait(clues, row) != TD_CAUSE_UNKNOWN ? TD_NONE : row->readier;
 }
 

@@ -47,6 +47,8 @@ void td_builder_skip(struct td_builder *builder, const char *what);
 /* Returns the sample's row. */
 uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sample *sample);
 
+#define TD_OPERATION_FIELD(member) ((struct td_field)TD_FIELD(struct td_operation, member))
+
 /* An operation of which only the times and the thread are known. */
 struct td_operation td_operation_over(int64_t start_ns, int64_t end_ns, uint32_t thread);
 /* Returns its row. */

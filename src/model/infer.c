@@ -70,13 +70,6 @@ static bool blocks_at(const struct inference *inference, const struct td_switch 
     return false;
 }
 
-/* The kernel's threads wake on the timer's tick, together with every sleeper, so their timing says nothing. */
-static bool is_kernels(const struct td_trace *trace, uint32_t thread)
-{
-    return td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, known), thread) &
-           TD_OF_KERNEL;
-}
-
 static struct guess guess_readier(struct inference *inference, const struct td_switch *wait)
 {
     struct guess guess = {TD_NONE, 0};
@@ -93,8 +86,8 @@ static struct guess guess_readier(struct inference *inference, const struct td_s
             if (lead_ns <= 0)
                 break;
             if (run.thread == wait->thread || run.end_ns <= wait->wait_ns ||
-                lead_ns < inference->moment_ns / MOMENT_FACTOR || is_kernels(inference->trace, run.thread) ||
-                !blocks_at(inference, &run, wait->in_ns))
+                lead_ns < inference->moment_ns / MOMENT_FACTOR ||
+                td_trace_is_kernel_thread(inference->trace, run.thread) || !blocks_at(inference, &run, wait->in_ns))
                 continue;
             /* Brief runs are common, so one that is far longer than the rest outweighs them. */
             if (guess.thread != TD_NONE && guess.thread != run.thread)
@@ -167,7 +160,7 @@ static void pass(struct inference *inference, struct td_table_writer *switches)
     for (uint32_t id = 0; id < trace->tables[TD_SWITCHES].count; id++) {
         const struct td_switch wait = td_trace_switch(trace, id);
         if ((wait.known & (TD_KNOWN_WAIT | TD_SAW_IN | TD_PREEMPTED | TD_TIMED)) != (TD_KNOWN_WAIT | TD_SAW_IN) ||
-            wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS || is_kernels(trace, wait.thread))
+            wait.in_ns - wait.wait_ns < SHORTEST_WAIT_NS || td_trace_is_kernel_thread(trace, wait.thread))
             continue;
         const struct guess guess = guess_readier(inference, &wait);
         struct place *place = place_of(inference, &wait);

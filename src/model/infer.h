@@ -1,8 +1,9 @@
 /* model/infer.h: works out likely readiers from timing, for a trace that has switches but no wakes.
  *
- * A thread that wakes another very often blocks just afterwards, its work handed over. So a wait is put down to the one
- * thread that blocked at the moment that the wait ended, if that is unlikely to be chance: it does so for many waits
- * in that place, or it ended a long run that the wait was spent on. Otherwise there is no answer. */
+ * A thread that wakes another very often blocks just afterwards, its work handed over. So a wait is put down to a
+ * thread that blocked as it ended, or as many others in that place did, where that is unlikely to be chance;
+ * docs/analysis.md has the rules. The kernel's threads wake on the timer's tick, together with every sleeper, so
+ * their timing says nothing and they are left out. */
 #ifndef TD_MODEL_INFER_H
 #define TD_MODEL_INFER_H
 

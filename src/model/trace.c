@@ -73,6 +73,13 @@ struct td_life td_trace_process(const struct td_trace *trace, uint32_t process)
     return load_life(&trace->tables[TD_PROCESSES], process);
 }
 
+bool td_trace_is_kernel_thread(const struct td_trace *trace, uint32_t thread)
+{
+    const struct td_table *threads = &trace->tables[TD_THREADS];
+    return thread < threads->count &&
+           td_table_get(threads, (struct td_field)TD_FIELD(struct td_life, known), thread) & TD_OF_KERNEL;
+}
+
 struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
 {
     const struct td_table *table = &trace->tables[TD_SWITCHES];

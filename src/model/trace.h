@@ -47,6 +47,7 @@ static inline struct td_span td_trace_span(const struct td_trace *trace)
 /* An id that is out of range gives a row in which nothing is known. */
 struct td_life td_trace_thread(const struct td_trace *trace, uint32_t thread);
 struct td_life td_trace_process(const struct td_trace *trace, uint32_t process);
+bool td_trace_is_kernel_thread(const struct td_trace *trace, uint32_t thread);
 struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row);
 
 typedef void td_row_visitor(void *context, uint32_t row, const void *fields);

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define FIELD(member) ((struct td_field)TD_FIELD(struct td_operation, member))
-
 enum {
     DISK_READ = 0x0a,
     DISK_FLUSH = 0x0e,
@@ -56,8 +54,10 @@ static const struct {
 /* A file's thread may have exited by the time that its I/O is logged. */
 static uint32_t thread_of(struct td_builder *builder, uint32_t tid)
 {
-    uint32_t thread = tid && tid != TD_NONE ? td_thread_find(builder, tid) : TD_NONE;
-    return thread == TD_NONE && tid && tid != TD_NONE ? td_thread_of(builder, TD_NONE, tid) : thread;
+    if (!tid || tid == TD_NONE)
+        return TD_NONE;
+    uint32_t thread = td_thread_find(builder, tid);
+    return thread == TD_NONE ? td_thread_of(builder, TD_NONE, tid) : thread;
 }
 
 /* Adds the row, named by `key` now or as soon as that has a name. */
@@ -85,7 +85,7 @@ bool td_etl_decode_file_name(struct td_etl *etl, const struct td_etl_record *rec
     uint32_t name = td_etl_wide_text(etl, &c);
     for (uint32_t *next = td_map_at(&io->newest_unnamed, key); *next != TD_NONE; *next = io->unnamed.items[*next].next)
         td_table_update(&etl->builder->tables[io->unnamed.items[*next].table], io->unnamed.items[*next].row,
-                        FIELD(path), name);
+                        TD_OPERATION_FIELD(path), name);
     *td_map_at(&io->names, key) = (uint8_t)record->hook == NAME_DELETED ? TD_NONE : name;
     return true;
 }
@@ -144,7 +144,7 @@ bool td_etl_decode_hard_fault(struct td_etl *etl, const struct td_etl_record *re
     uint32_t row = add_named(etl, TD_FAULTS, &fault, key);
     if (fault.thread != TD_NONE)
         td_etl_walks_expect(etl, record, fault.thread,
-                            (struct td_etl_claim){.table = TD_FAULTS, .field = FIELD(stack), .row = row});
+                            (struct td_etl_claim){.table = TD_FAULTS, .field = TD_OPERATION_FIELD(stack), .row = row});
     return true;
 }
 
@@ -178,7 +178,7 @@ bool td_etl_decode_file_operation(struct td_etl *etl, const struct td_etl_record
     *td_map_at(&etl->io.open_operations, irp) = row;
     if (operation.thread != TD_NONE)
         td_etl_walks_expect(etl, record, operation.thread,
-                            (struct td_etl_claim){.table = TD_FILES, .field = FIELD(stack), .row = row});
+                            (struct td_etl_claim){.table = TD_FILES, .field = TD_OPERATION_FIELD(stack), .row = row});
     return true;
 }
 
@@ -202,9 +202,10 @@ bool td_etl_decode_file_end(struct td_etl *etl, const struct td_etl_record *reco
     if (c.overrun || *row == TD_NONE)
         return !c.overrun;
 
-    td_table_update(files, *row, FIELD(end_ns), td_builder_advance(etl->builder, td_etl_time(etl, record->ticks)));
-    td_table_update(files, *row, FIELD(status), status_name(etl->builder, status));
-    td_table_update(files, *row, FIELD(known), TD_SAW_START | TD_SAW_END);
+    td_table_update(files, *row, TD_OPERATION_FIELD(end_ns),
+                    td_builder_advance(etl->builder, td_etl_time(etl, record->ticks)));
+    td_table_update(files, *row, TD_OPERATION_FIELD(status), status_name(etl->builder, status));
+    td_table_update(files, *row, TD_OPERATION_FIELD(known), TD_SAW_START | TD_SAW_END);
     *row = TD_NONE;
     return true;
 }
@@ -255,8 +256,8 @@ void td_etl_io_finish(struct td_etl *etl)
     struct td_etl_io *io = &etl->io;
     for (size_t i = 0; i < io->open_operations.capacity; i++)
         if (io->open_operations.slots[i].used && io->open_operations.slots[i].value != TD_NONE)
-            td_table_update(&etl->builder->tables[TD_FILES], io->open_operations.slots[i].value, FIELD(end_ns),
-                            etl->builder->now_ns);
+            td_table_update(&etl->builder->tables[TD_FILES], io->open_operations.slots[i].value,
+                            TD_OPERATION_FIELD(end_ns), etl->builder->now_ns);
     td_map_fini(&io->names);
     td_map_fini(&io->object_names);
     td_map_fini(&io->newest_unnamed);

@@ -1,8 +1,6 @@
 /* read/perf/io.c: the tracepoints of block requests and interrupts, and samples of major faults. */
 #include "read/perf/reader.h"
 
-#define FIELD(member) ((struct td_field)TD_FIELD(struct td_operation, member))
-
 enum { SECTOR_SIZE = 512, MOST_REMEMBERED = 1 << 18 };
 
 static const char *request_type(struct td_cursor flags)
@@ -62,10 +60,10 @@ bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *even
         row.known = 0;
         *request = (struct td_perf_request){TD_NONE, 0, td_builder_add_operation(builder, TD_DISK, &row), time_ns};
     } else if (event->role == TD_PERF_BLOCK_COMPLETE && request->row != TD_NONE) {
-        td_table_update(table, request->row, FIELD(end_ns), time_ns);
-        td_table_update(table, request->row, FIELD(service_ns),
+        td_table_update(table, request->row, TD_OPERATION_FIELD(end_ns), time_ns);
+        td_table_update(table, request->row, TD_OPERATION_FIELD(service_ns),
                         td_builder_complete_request(builder, disk, (struct td_span){request->start_ns, time_ns}));
-        td_table_update(table, request->row, FIELD(known), TD_SAW_START | TD_SAW_END);
+        td_table_update(table, request->row, TD_OPERATION_FIELD(known), TD_SAW_START | TD_SAW_END);
         request->row = TD_NONE;
     }
     return true;
