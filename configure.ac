@@ -24,6 +24,11 @@ AS_IF([test "$want_lto" = yes], [
     [AC_MSG_RESULT([no]); CFLAGS=$plain_cflags])
 ])
 
+dnl Without this, a prefetch for writing is compiled as one for reading. Every x86-64 processor accepts it.
+AC_MSG_CHECKING([whether the target is x86-64])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [return __x86_64__;])],
+  [AC_MSG_RESULT([yes]); AC_SUBST([MACHINE_CFLAGS], [-mprfchw])], [AC_MSG_RESULT([no])])
+
 AC_DEFUN([TD_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package: $3)])])])
 AC_DEFUN([TD_NEED_LIB], [AC_SEARCH_LIBS([$2], [$1], [], [AC_MSG_ERROR([lib$1 is missing (Debian package: $3)])])])
 TD_NEED([ARCHIVE], [libarchive], [libarchive-dev])

@@ -4,6 +4,7 @@ libtd_a_SOURCES += \
 	%D%/file.c %D%/file.h \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
+	%D%/pool.c %D%/pool.h \
 	%D%/sort.c %D%/sort.h \
 	%D%/spans.c %D%/spans.h \
 	%D%/text.c %D%/text.h \

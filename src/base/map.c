@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+enum { ROOMY_SLOTS = 1 << 15 };
+
 static void grow(struct td_map *map)
 {
     const struct td_map old = *map;
@@ -13,7 +15,8 @@ static void grow(struct td_map *map)
 
 uint32_t *td_map_add(struct td_map *map, uint64_t key)
 {
-    if (map->count * 2 >= map->capacity)
+    /* While room is cheap, most keys get the first slot that they try, which the processor can predict. */
+    if (map->count * (map->capacity < ROOMY_SLOTS ? 8 : 2) >= map->capacity)
         grow(map);
     struct td_map_slot *slot = td_map_probe(map, key);
     *slot = (struct td_map_slot){key, TD_NONE, true};

@@ -24,6 +24,13 @@ void *td_alloc(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *td_alloc_apart(size_t size)
+{
+    enum { LINE_PAIR = 128 }; /* processors fetch two at a time */
+    size += LINE_PAIR - size % LINE_PAIR;
+    return memset(checked(aligned_alloc(LINE_PAIR, size)), 0, size);
+}
+
 void *td_resize(void *block, size_t count, size_t size)
 {
     return checked(reallocarray(block, count ? count : 1, size ? size : 1));

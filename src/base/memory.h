@@ -23,10 +23,18 @@ void td_on_out_of_memory(void (*handler)(void));
 
 /* Zeroed. */
 void *td_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Zeroed, and in cache lines of its own, for what one thread keeps writing while others work. */
+void *td_alloc_apart(size_t size) __attribute__((returns_nonnull));
 void *td_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void *td_duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *td_format(const char *format, ...) TD_PRINTF(1) __attribute__((returns_nonnull));
 char *td_vformat(const char *format, va_list args) __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* For a stream of writes to memory that another core has just read: asks for the line that is some way ahead. */
+static inline void td_write_ahead(const void *next)
+{
+    __builtin_prefetch((const void *)((uintptr_t)next + 1024), 1); /* NOLINT(performance-no-int-to-ptr) */
+}
 
 /* A zeroed vector is empty. Growing moves the items. The macros evaluate `vec` more than once. */
 #define TD_VEC(type) \

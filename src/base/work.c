@@ -1,23 +1,8 @@
 #include "base/work.h"
 
-#include "base/units.h"
-
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
-struct job {
-    void (*task)(void *context, size_t worker, size_t index);
-    void *context;
-    size_t count;
-    atomic_size_t next;
-};
-
-struct helper {
-    pthread_t thread;
-    struct job *job;
-    size_t worker;
-};
+enum { STEPS_AHEAD_PER_WORKER = 3 };
 
 bool td_progress_report(const struct td_progress *progress, const char *stage, uint64_t done, uint64_t total,
                         struct td_error *err)
@@ -27,44 +12,77 @@ bool td_progress_report(const struct td_progress *progress, const char *stage, u
     return true;
 }
 
-size_t td_worker_count(void)
-{
-    const char *wanted = getenv("TRACEDIG_THREADS");
-    int64_t count;
-    cpu_set_t allowed;
-    if (!wanted || !td_parse_integer(wanted, &count))
-        count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : TD_MAX_WORKERS;
-    return (size_t)TD_CLAMP(count, 1, TD_MAX_WORKERS);
-}
+struct job {
+    void (*task)(void *context, size_t worker, size_t index);
+    void *context;
+    size_t count;
+    atomic_size_t next, next_worker;
+};
 
-static void *help(void *argument)
+static void share_job(void *context)
 {
-    const struct helper *helper = argument;
-    struct job *job = helper->job;
-    for (size_t index; (index = job->next++) < job->count;)
-        job->task(job->context, helper->worker, index);
-    return NULL;
+    struct job *job = context;
+    for (size_t worker = job->next_worker++, index; (index = job->next++) < job->count;)
+        job->task(job->context, worker, index);
 }
 
 bool td_parallel(size_t count, void (*task)(void *context, size_t worker, size_t index), void *context,
                  const struct td_progress *progress, struct td_error *err)
 {
-    struct job job = {task, context, count, 0};
-    struct helper helpers[TD_MAX_WORKERS];
+    struct job job = {task, context, count, 0, 1};
+    struct td_pool *pool = td_pool_new();
+    struct td_task shares[TD_MAX_WORKERS];
     size_t started = 0, workers = td_worker_count();
     bool ok = true;
 
-    for (; started + 1 < TD_MIN(workers, count); started++) {
-        helpers[started] = (struct helper){.job = &job, .worker = started + 1};
-        if (pthread_create(&helpers[started].thread, NULL, help, &helpers[started]) != 0)
-            break;
-    }
+    while (started + 1 < TD_MIN(workers, count))
+        td_pool_start(pool, &shares[started++], share_job, &job);
     for (size_t index; ok && (index = job.next++) < count;) {
         task(context, 0, index);
         ok = td_progress_report(progress, "Working", index + 1, count, err);
     }
     job.next = count;
     while (started)
-        pthread_join(helpers[--started].thread, NULL);
+        td_pool_wait(pool, &shares[--started]);
+    td_pool_free(pool);
+    return ok;
+}
+
+struct step {
+    struct td_task task;
+    const struct td_pipeline *pipeline;
+    const void *context;
+    size_t index;
+    void *slot;
+};
+
+static void prepare_step(void *context)
+{
+    const struct step *step = context;
+    step->pipeline->prepare(step->context, step->index, step->slot);
+}
+
+bool td_pipeline_run(const struct td_pipeline *pipeline, struct td_pool *pool, void *context, struct td_error *err)
+{
+    size_t ring = td_worker_count() * STEPS_AHEAD_PER_WORKER;
+    struct step *steps = td_alloc(ring, sizeof *steps);
+    bool ok = true;
+
+    for (size_t i = 0; i < ring; i++)
+        steps[i] = (struct step){.pipeline = pipeline, .context = context, .slot = td_alloc_apart(pipeline->slot_size)};
+    for (size_t taken = 0, started = 0; ok && taken < pipeline->step_count; taken++) {
+        for (; started < TD_MIN(taken + ring, pipeline->step_count); started++) {
+            steps[started % ring].index = started;
+            td_pool_start(pool, &steps[started % ring].task, prepare_step, &steps[started % ring]);
+        }
+        td_pool_wait(pool, &steps[taken % ring].task);
+        ok = pipeline->take(context, taken, steps[taken % ring].slot, err);
+    }
+    for (size_t i = 0; i < ring; i++) {
+        td_pool_wait(pool, &steps[i].task);
+        pipeline->release(steps[i].slot);
+        free(steps[i].slot);
+    }
+    free(steps);
     return ok;
 }

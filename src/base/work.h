@@ -2,9 +2,7 @@
 #ifndef TD_BASE_WORK_H
 #define TD_BASE_WORK_H
 
-#include "base/memory.h"
-
-enum { TD_MAX_WORKERS = 16 };
+#include "base/pool.h"
 
 /* `report` is called often, only on the thread that started the work, and returns false to cancel it. */
 struct td_progress {
@@ -16,12 +14,21 @@ struct td_progress {
 bool td_progress_report(const struct td_progress *progress, const char *stage, uint64_t done, uint64_t total,
                         struct td_error *err);
 
-/* The CPUs that this process may use, or $TRACEDIG_THREADS; from 1 to TD_MAX_WORKERS. */
-size_t td_worker_count(void);
-
 /* Calls `task` once for each index below `count`. Calls with the same `worker` never overlap.
  * Fails only when cancelled, and some tasks have then not run. */
 bool td_parallel(size_t count, void (*task)(void *context, size_t worker, size_t index), void *context,
                  const struct td_progress *progress, struct td_error *err);
+
+/* Work in two stages. Any thread prepares the next few steps, each in a slot; the calling thread takes them in order.
+ * A slot starts zeroed, and keeps its contents from one step to a later one. */
+struct td_pipeline {
+    size_t step_count, slot_size;
+    void (*prepare)(const void *context, size_t step, void *slot);
+    bool (*take)(void *context, size_t step, void *slot, struct td_error *err);
+    void (*release)(void *slot);
+};
+
+/* Stops when `take` fails. */
+bool td_pipeline_run(const struct td_pipeline *pipeline, struct td_pool *pool, void *context, struct td_error *err);
 
 #endif

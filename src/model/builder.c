@@ -10,13 +10,15 @@ struct td_builder *td_builder_new(int fd, uint64_t identity, const struct td_pro
 {
     struct td_builder *builder = td_alloc(1, sizeof *builder);
     builder->progress = progress;
+    builder->pool = td_pool_new();
     builder->facts.wall_start_ns = TD_NULL;
     builder->facts.active.start_ns = TD_TIME_MAX;
     builder->facts.idle_thread = TD_NONE;
     td_index_writer_init(&builder->index, fd, identity);
     for (size_t i = 0; i < TD_TABLE_COUNT; i++)
-        td_table_writer_init(&builder->tables[i], &builder->index, &td_schemas[i].layout);
+        td_table_writer_init(&builder->tables[i], &builder->index, &td_schemas[i].layout, builder->pool);
     td_interner_init(&builder->strings);
+    td_tasks_init(&builder->tasks);
     td_spaces_init(builder);
     td_stacks_init(&builder->stacks);
     builder->sched.new_thread_reason = td_builder_text(builder, "new");
@@ -27,6 +29,7 @@ void td_builder_free(struct td_builder *builder)
 {
     for (size_t i = 0; i < TD_TABLE_COUNT; i++)
         td_table_writer_fini(&builder->tables[i]);
+    td_pool_free(builder->pool);
     td_interner_fini(&builder->strings);
     td_tasks_fini(&builder->tasks);
     td_sched_fini(&builder->sched);

@@ -8,6 +8,7 @@
 #include "model/stacks.h"
 #include "model/tasks.h"
 #include "store/strings.h"
+#include "store/writer.h"
 
 struct td_skip_count {
     const char *what;
@@ -16,6 +17,7 @@ struct td_skip_count {
 
 struct td_builder {
     struct td_index_writer index;
+    struct td_pool *pool;
     struct td_table_writer tables[TD_TABLE_COUNT];
     struct td_interner strings;
     struct td_facts facts;
@@ -71,6 +73,21 @@ static inline struct td_thread *td_builder_thread(struct td_builder *builder, ui
 static inline struct td_process *td_builder_process(struct td_builder *builder, uint32_t process)
 {
     return &builder->tasks.processes.items[process];
+}
+
+/* The last thread that had `tid`, even if it is gone, or TD_NONE. */
+static inline uint32_t td_thread_find(const struct td_builder *builder, uint32_t tid)
+{
+    return tid < TD_SMALL_TIDS ? builder->tasks.by_small_tid[tid] - 1 : td_map_get(&builder->tasks.by_large_tid, tid);
+}
+
+/* The thread that has `tid` now, made if there is none. `pid` is TD_NONE if the event does not give it. */
+static inline uint32_t td_thread_of(struct td_builder *builder, uint32_t pid, uint32_t tid)
+{
+    uint32_t thread = td_thread_find(builder, tid);
+    bool is_known = thread != TD_NONE && td_builder_thread(builder, thread)->sched.state != TD_THREAD_GONE &&
+                    (pid == TD_NONE || pid == td_builder_thread(builder, thread)->life.pid);
+    return is_known ? thread : td_thread_identify(builder, pid, tid);
 }
 
 /* Moves the clock to `time_ns` and returns it. It never goes back, so a stray time cannot make a negative duration. */

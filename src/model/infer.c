@@ -180,6 +180,7 @@ void td_infer_readiers(struct td_table_writer *switches, const struct td_trace *
                                   .positions = td_alloc(trace->facts.cpus, sizeof(size_t))};
     pass(&inference, NULL);
     pass(&inference, switches);
+    td_table_flush(switches);
     free(inference.positions);
     td_vec_free(&inference.places);
     td_map_fini(&inference.place_ids);

@@ -8,6 +8,7 @@
 #define TD_MODEL_INFER_H
 
 #include "model/trace.h"
+#include "store/writer.h"
 
 /* `trace` maps, with its tracks, what `switches` has written. */
 void td_infer_readiers(struct td_table_writer *switches, const struct td_trace *trace);

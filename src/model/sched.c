@@ -10,21 +10,22 @@ enum {
     SWITCH_SLACK_NS = 100 * TD_US,
 };
 
-static struct td_switch blank_row(int64_t time_ns, int16_t priority)
+/* Field by field: a struct literal is built aside and then copied, which stalls on the writes just made. */
+static inline void blank_row(struct td_switch *row, int64_t time_ns)
 {
-    return (struct td_switch){time_ns,
-                              time_ns,
-                              time_ns,
-                              time_ns,
-                              .readier = TD_NONE,
-                              .old_thread = TD_NONE,
-                              .cpu = TD_NO_CPU,
-                              .priority = priority};
+    row->wait_ns = row->ready_ns = row->in_ns = row->end_ns = time_ns;
+    row->readier = row->old_thread = TD_NONE;
+    row->stack = row->readier_stack = row->reason = 0;
+    row->cpu = TD_NO_CPU;
+    row->known = 0;
+    row->wake = TD_WAKE_NONE;
 }
 
 struct td_thread_sched td_thread_sched_unseen(void)
 {
-    return (struct td_thread_sched){.cpu = TD_NO_CPU, .next = blank_row(0, TD_NO_PRIORITY)};
+    struct td_thread_sched sched = {.cpu = TD_NO_CPU, .next.priority = TD_NO_PRIORITY};
+    blank_row(&sched.next, 0);
+    return sched;
 }
 
 static struct td_thread_sched *sched_of(struct td_builder *builder, uint32_t thread)
@@ -60,8 +61,7 @@ static uint32_t add_row(struct td_builder *builder, uint32_t thread, const struc
 {
     struct td_table_writer *table = &builder->tables[TD_SWITCHES];
     struct td_switch *added = td_table_append(table);
-    *added = *row;
-    added->thread = thread;
+    *added = (struct td_switch){row->wait_ns, row->ready_ns, row->in_ns, row->end_ns, thread, row->readier, row->old_thread, row->stack, row->readier_stack, row->reason, row->cpu, row->priority, row->known, row->wake};
     return table->count - 1;
 }
 
@@ -72,9 +72,9 @@ static struct td_switch *close_wait(struct td_builder *builder, uint32_t thread,
     struct td_switch *row = &sched->next;
 
     if (is_idle(builder, thread) || sched->state == TD_THREAD_UNTRACKED || !is_covered(builder, thread)) {
-        *row = blank_row(time_ns, row->priority);
+        blank_row(row, time_ns);
     } else if (sched->state == TD_THREAD_UNSEEN) {
-        *row = blank_row(TD_MIN(builder->facts.active.start_ns, time_ns), row->priority);
+        blank_row(row, TD_MIN(builder->facts.active.start_ns, time_ns));
         row->known = TD_KNOWN_WAIT | TD_KNOWN_OFF;
     }
     if (sched->wake.kind != TD_WAKE_NONE) {
@@ -163,7 +163,7 @@ static void discover_run(struct td_builder *builder, int16_t cpu, uint32_t threa
 
     drop_stale_runs(builder, state, thread);
     if (since_start) {
-        sched->next = blank_row(TD_MIN(builder->facts.active.start_ns, time_ns), sched->next.priority);
+        blank_row(&sched->next, TD_MIN(builder->facts.active.start_ns, time_ns));
         begin_run(builder, cpu, thread, &sched->next, true);
         state->first_row = state->row;
         return;
@@ -177,7 +177,7 @@ void td_sched_birth(struct td_builder *builder, uint32_t thread, int64_t time_ns
 {
     struct td_thread_sched *sched = sched_of(builder, thread);
     sched->state = TD_THREAD_WAITING;
-    sched->next = blank_row(td_builder_advance(builder, time_ns), TD_NO_PRIORITY);
+    blank_row(&sched->next, td_builder_advance(builder, time_ns));
     sched->next.known = TD_KNOWN_WAIT | TD_KNOWN_OFF;
     sched->next.reason = builder->sched.new_thread_reason;
 }
@@ -204,7 +204,9 @@ void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int6
         return;
 
     sched->state = how->state;
-    sched->next = blank_row(time_ns, how->priority == TD_NO_PRIORITY ? sched->next.priority : how->priority);
+    blank_row(&sched->next, time_ns);
+    if (how->priority != TD_NO_PRIORITY)
+ sched->next.priority = how->priority;
     sched->next.known = TD_SAW_OUT | TD_KNOWN_WAIT | TD_KNOWN_OFF | (how->is_sleep ? TD_TIMED : 0);
     sched->next.reason = how->reason;
     sched->next.stack = how->stack;
@@ -254,7 +256,7 @@ bool td_sched_wake(struct td_builder *builder, uint32_t thread, const struct td_
         return false;
 
     if (sched->state == TD_THREAD_UNTRACKED) {
-        sched->next = blank_row(time_ns, sched->next.priority);
+        blank_row(&sched->next, time_ns);
         sched->state = TD_THREAD_READY;
     } else if (sched->state == TD_THREAD_UNSEEN && !sched->sighted) {
         close_wait(builder, thread, time_ns);
@@ -262,8 +264,7 @@ bool td_sched_wake(struct td_builder *builder, uint32_t thread, const struct td_
     } else if (sched->state == TD_THREAD_WAITING) {
         sched->state = TD_THREAD_READY;
     }
-    sched->wake = *wake;
-    sched->wake.time_ns = time_ns;
+    sched->wake = (struct td_wake){time_ns, wake->kind, wake->readier, wake->stack};
     return true;
 }
 
@@ -329,7 +330,8 @@ static void finish_thread(struct td_builder *builder, uint32_t thread)
 
     if (sched->state == TD_THREAD_UNSEEN && sched->sighted && !doubtful && coverage != TD_COVERS_WORKLOAD_OUTS &&
         (sched->cpu == TD_NO_CPU || !cpu_of(builder, sched->cpu)->seen)) {
-        struct td_switch row = blank_row(active.start_ns, TD_NO_PRIORITY); /* it ran throughout */
+        struct td_switch row = {.priority = TD_NO_PRIORITY};
+ blank_row(&row, active.start_ns); /* it ran throughout */
         row.end_ns = active.end_ns;
         row.known = TD_KNOWN_RUN;
         row.cpu = sched->cpu;

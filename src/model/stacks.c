@@ -36,7 +36,7 @@ static uint64_t space_key(struct td_builder *builder, uint32_t thread)
 {
     uint32_t process = process_of(builder, thread);
     uint64_t own = process == TD_NONE ? ~(uint64_t)thread : td_builder_process(builder, process)->space.generation;
-    return td_scramble(own ^ builder->spaces.kernel.generation << 32);
+    return own ^ builder->spaces.kernel.generation << 32;
 }
 
 static uint32_t *memo_slot(struct td_stacks *stacks, uint64_t key)
@@ -46,9 +46,14 @@ static uint32_t *memo_slot(struct td_stacks *stacks, uint64_t key)
     return td_map_at(&stacks->memo, key);
 }
 
-uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, struct td_cursor chain)
+uint64_t td_stacks_hash(struct td_cursor chain)
 {
-    return memo_slot(&builder->stacks, XXH3_64bits(chain.pos, chain.left) ^ space_key(builder, thread));
+    return chain.left ? XXH3_64bits(chain.pos, chain.left) | 1 : 0;
+}
+
+uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, uint64_t chain_hash)
+{
+    return memo_slot(&builder->stacks, chain_hash ^ space_key(builder, thread));
 }
 
 static uint32_t intern_frame(struct td_builder *builder, struct td_origin origin, struct td_address address)

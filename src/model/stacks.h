@@ -40,9 +40,11 @@ void td_stacks_init(struct td_stacks *stacks);
 void td_stacks_write(struct td_builder *builder);
 void td_stacks_fini(struct td_stacks *stacks);
 
-/* Where to remember what was made of these raw bytes in this thread's address space: TD_NONE if nothing yet.
+/* Stands for a call chain's raw bytes; 0 if there are none. Safe from any thread. */
+uint64_t td_stacks_hash(struct td_cursor chain);
+/* Where to remember what was made of such a chain in this thread's address space: TD_NONE if nothing yet.
  * Chains repeat heavily, so this spares nearly all resolving. Valid until the next call of this or td_stacks_leaf(). */
-uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, struct td_cursor chain);
+uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, uint64_t chain_hash);
 
 /* The frame of a sampled address. */
 uint32_t td_stacks_leaf(struct td_builder *builder, struct td_origin origin, uint64_t address);

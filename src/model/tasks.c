@@ -83,7 +83,10 @@ static uint32_t add_thread(struct td_builder *builder, uint32_t pid, uint32_t ti
 
     td_vec_push(&tasks->threads, (struct td_thread){td_thread_sched_unseen(), td_life_unknown(), TD_NONE, false});
     td_vec_last(&tasks->threads).life.tid = tid & TD_HIDDEN_TID ? TD_NONE : tid;
-    *td_map_at(&tasks->by_tid, tid) = thread;
+    if (tid < TD_SMALL_TIDS)
+ tasks->by_small_tid[tid] = thread + 1;
+ else
+ *td_map_at(&tasks->by_large_tid, tid) = thread;
     if (tid == 0) {
         builder->facts.idle_thread = thread;
         pid = 0;
@@ -93,12 +96,7 @@ static uint32_t add_thread(struct td_builder *builder, uint32_t pid, uint32_t ti
     return thread;
 }
 
-uint32_t td_thread_find(const struct td_builder *builder, uint32_t tid)
-{
-    return td_map_get(&builder->tasks.by_tid, tid);
-}
-
-uint32_t td_thread_of(struct td_builder *builder, uint32_t pid, uint32_t tid)
+__attribute__((noinline)) uint32_t td_thread_identify(struct td_builder *builder, uint32_t pid, uint32_t tid)
 {
     uint32_t thread = td_thread_find(builder, tid);
     if (thread == TD_NONE)
@@ -163,12 +161,18 @@ void td_tasks_write(struct td_builder *builder)
         td_tasks_write_life(builder, TD_THREADS, builder->tasks.threads.items[i].life);
 }
 
+void td_tasks_init(struct td_tasks *tasks)
+{
+    *tasks = (struct td_tasks){.by_small_tid = td_alloc(TD_SMALL_TIDS, sizeof *tasks->by_small_tid)};
+}
+
 void td_tasks_fini(struct td_tasks *tasks)
 {
     for (size_t i = 0; i < tasks->processes.count; i++)
         td_space_fini(&tasks->processes.items[i].space);
     td_vec_free(&tasks->threads);
     td_vec_free(&tasks->processes);
-    td_map_fini(&tasks->by_tid);
+    free(tasks->by_small_tid);
+    td_map_fini(&tasks->by_large_tid);
     td_map_fini(&tasks->by_pid);
 }

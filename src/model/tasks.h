@@ -9,6 +9,8 @@
 /* Set in a tid that has no number the user would know, such as one outside the recorder's container. */
 #define TD_HIDDEN_TID UINT32_C(0x80000000)
 
+enum { TD_SMALL_TIDS = 1 << 22 }; /* Linux has no others */
+
 struct td_thread {
     struct td_thread_sched sched;
     struct td_life life;
@@ -26,7 +28,8 @@ struct td_process {
 struct td_tasks {
     TD_VEC(struct td_thread) threads;
     TD_VEC(struct td_process) processes;
-    struct td_map by_tid, by_pid;
+    uint32_t *by_small_tid; /* each thread plus one. Every event looks here, and only the pages in use take memory */
+    struct td_map by_large_tid, by_pid;
 };
 
 /* The process that has `pid` now, made if there is none. */
@@ -34,16 +37,15 @@ uint32_t td_process_of(struct td_builder *builder, uint32_t pid);
 uint32_t td_process_start(struct td_builder *builder, uint32_t pid, int64_t time_ns);
 void td_process_end(struct td_builder *builder, uint32_t process, int64_t time_ns);
 
-/* The thread that has `tid` now, made if there is none. `pid` is TD_NONE if the event does not give it. */
-uint32_t td_thread_of(struct td_builder *builder, uint32_t pid, uint32_t tid);
-/* The last thread that had `tid`, even if it is gone, or TD_NONE. */
-uint32_t td_thread_find(const struct td_builder *builder, uint32_t tid);
+/* The slow half of td_thread_of(). */
+uint32_t td_thread_identify(struct td_builder *builder, uint32_t pid, uint32_t tid);
 uint32_t td_thread_start(struct td_builder *builder, uint32_t pid, uint32_t tid, uint32_t creator, int64_t time_ns);
 /* The thread may still run afterwards, until its last switch. */
 void td_thread_end(struct td_builder *builder, uint32_t thread, int64_t time_ns);
 
 /* Gives `life` its end, if the trace had none, and its process's name and id; then adds it to `table`. */
 void td_tasks_write_life(struct td_builder *builder, enum td_table_id table, struct td_life life);
+void td_tasks_init(struct td_tasks *tasks);
 void td_tasks_write(struct td_builder *builder);
 void td_tasks_fini(struct td_tasks *tasks);
 

@@ -2,6 +2,7 @@
 #ifndef TD_QUERY_SOURCE_H
 #define TD_QUERY_SOURCE_H
 
+#include "store/writer.h"
 #include "symbols/names.h"
 
 struct td_source {

@@ -11,7 +11,7 @@ libtd_a_SOURCES += \
 	%D%/etl/xpress.c %D%/etl/xpress.h \
 	%D%/format.c %D%/format.h \
 	%D%/load.c %D%/load.h \
-	%D%/merge.h \
+	%D%/merge.c %D%/merge.h \
 	%D%/perf/header.c \
 	%D%/perf/io.c \
 	%D%/perf/lives.c \
@@ -20,5 +20,6 @@ libtd_a_SOURCES += \
 	%D%/perf/reader.h \
 	%D%/perf/record.c %D%/perf/record.h \
 	%D%/perf/samples.c \
+	%D%/perf/survey.c \
 	%D%/perf/switches.c \
 	%D%/perf/tracepoints.c

@@ -1,52 +1,52 @@
-/* read/merge.h: merges sorted runs of events. The earliest run comes first; on equal times, the one of lower rank. */
+/* read/merge.h: puts a trace's events in time order, on every core.
+ *
+ * A reader divides its trace into pieces, such as buffers, and knows when each begins. Helper threads decode the
+ * pieces into events, in that order and just ahead of need. The reader's own thread gets the events of all pieces,
+ * merged: the earliest first and, on equal times, that of the lower rank. Only pieces that overlap in time are held. */
 #ifndef TD_READ_MERGE_H
 #define TD_READ_MERGE_H
 
-#include "base/memory.h"
+#include "model/builder.h"
 
-struct td_merge_item {
-    uint64_t time, rank;
-    size_t run;
+struct td_piece {
+    uint64_t first_time; /* none of its events is earlier */
+    uint64_t rank;
+    size_t id; /* the reader's own */
 };
 
-/* A binary heap: items[0] is the run to read from. A zeroed one is empty. */
-struct td_merge {
-    struct td_merge_item *items;
+typedef TD_VEC(struct td_piece) td_pieces;
+
+/* Its memory is used again for later pieces. */
+struct td_decoded {
+    void *events; /* in time order; each starts with its time, a uint64_t */
     size_t count, capacity;
+    TD_VEC(uint8_t) bytes; /* for what the events point into, if that is not the file */
 };
 
-static inline bool td_merge_precedes(const struct td_merge_item *a, const struct td_merge_item *b)
+struct td_merge {
+    struct td_builder *builder;
+    size_t event_size;
+    /* Called on any thread. */
+    void (*decode)(const void *context, size_t id, struct td_decoded *decoded);
+    void (*take)(void *context, const void *events, size_t count);
+    void *context;
+    unsigned percent_done; /* of the indexing, before the merge */
+};
+
+/* Sorts `pieces`. */
+bool td_merge_run(const struct td_merge *merge, td_pieces *pieces, struct td_error *err);
+
+/* Room for one more event, which counts once the caller adds to `count`. */
+static inline void *td_decoded_next(struct td_decoded *decoded, size_t event_size)
 {
-    return a->time < b->time || (a->time == b->time && a->rank < b->rank);
+    if (decoded->count == decoded->capacity)
+        decoded->events = td_vec_grow(decoded->events, &decoded->capacity, decoded->count + 1, event_size);
+    void *next = (uint8_t *)decoded->events + decoded->count * event_size;
+    td_write_ahead(next);
+    return next;
 }
 
-static inline void td_merge_add(struct td_merge *merge, struct td_merge_item item)
-{
-    td_vec_push(merge, item);
-    size_t place = merge->count - 1;
-    for (; place && td_merge_precedes(&item, &merge->items[(place - 1) / 2]); place = (place - 1) / 2)
-        merge->items[place] = merge->items[(place - 1) / 2];
-    merge->items[place] = item;
-}
-
-/* Puts `item` in the place of the first run. */
-static inline void td_merge_replace_first(struct td_merge *merge, struct td_merge_item item)
-{
-    size_t place = 0;
-    for (size_t child = 1; child < merge->count; place = child, child = 2 * child + 1) {
-        if (child + 1 < merge->count && td_merge_precedes(&merge->items[child + 1], &merge->items[child]))
-            child++;
-        if (!td_merge_precedes(&merge->items[child], &item))
-            break;
-        merge->items[place] = merge->items[child];
-    }
-    merge->items[place] = item;
-}
-
-static inline void td_merge_remove_first(struct td_merge *merge)
-{
-    if (--merge->count)
-        td_merge_replace_first(merge, merge->items[merge->count]);
-}
+/* For a piece whose events may be out of order. Stable. */
+void td_decoded_sort(struct td_decoded *decoded, size_t event_size);
 
 #endif

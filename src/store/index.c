@@ -26,6 +26,12 @@ void td_index_write(struct td_index_writer *writer, uint64_t offset, const void 
         td_file_write_at(writer->fd, bytes, size, offset, &writer->error);
 }
 
+void td_index_read(struct td_index_writer *writer, uint64_t offset, void *bytes, size_t size)
+{
+    if (writer->error.code == TD_OK && pread(writer->fd, bytes, size, (off_t)offset) != (ssize_t)size)
+        td_error_set_errno(&writer->error, "cannot read back the index");
+}
+
 uint64_t td_index_reserve_section(struct td_index_writer *writer, size_t section, uint64_t size)
 {
     writer->header.sections[section].size = size;

@@ -28,6 +28,7 @@ void td_index_writer_init(struct td_index_writer *writer, int fd, uint64_t ident
 /* Sets aside `size` zeroed bytes at the end of the file and returns their offset. */
 uint64_t td_index_reserve(struct td_index_writer *writer, uint64_t size);
 void td_index_write(struct td_index_writer *writer, uint64_t offset, const void *bytes, size_t size);
+void td_index_read(struct td_index_writer *writer, uint64_t offset, void *bytes, size_t size);
 /* Sets aside room for `section` and returns its offset. */
 uint64_t td_index_reserve_section(struct td_index_writer *writer, size_t section, uint64_t size);
 void td_index_add_section(struct td_index_writer *writer, size_t section, const void *items, size_t count, size_t size);

@@ -3,4 +3,5 @@ libtd_a_SOURCES += \
 	%D%/index.c %D%/index.h \
 	%D%/strings.c %D%/strings.h \
 	%D%/table.c %D%/table.h \
-	%D%/trie.c %D%/trie.h
+	%D%/trie.c %D%/trie.h \
+	%D%/writer.c %D%/writer.h

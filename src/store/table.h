@@ -21,6 +21,24 @@ struct td_field {
         offsetof(type, member), sizeof((type *)NULL)->member \
     }
 
+/* Expands `call` once for each size that a field can have, so that each copy of a loop knows SIZE. */
+#define TD_FOR_SIZE(size, call) \
+    do { \
+        if ((size) == 8) { \
+            enum { SIZE = 8 }; \
+            call; \
+        } else if ((size) == 4) { \
+            enum { SIZE = 4 }; \
+            call; \
+        } else if ((size) == 2) { \
+            enum { SIZE = 2 }; \
+            call; \
+        } else { \
+            enum { SIZE = 1 }; \
+            call; \
+        } \
+    } while (0)
+
 struct td_layout {
     size_t row_size;
     const struct td_field *fields;
@@ -32,24 +50,6 @@ struct td_block {
     uint64_t offset, rows;
     struct td_span time;
 };
-
-/* Holds the latest rows in memory, where changing them is cheap; older rows are changed in the file. */
-struct td_table_writer {
-    struct td_index_writer *index;
-    const struct td_layout *layout;
-    uint8_t *recent, *columns;
-    uint32_t count;
-    TD_VEC(struct td_block) blocks; /* those written */
-};
-
-void td_table_writer_init(struct td_table_writer *writer, struct td_index_writer *index,
-                          const struct td_layout *layout);
-void td_table_writer_fini(struct td_table_writer *writer);
-/* Adds row number `writer->count` and returns its struct, which the caller fills before the next call. */
-void *td_table_append(struct td_table_writer *writer) __attribute__((returns_nonnull));
-void td_table_update(struct td_table_writer *writer, uint32_t row, struct td_field field, int64_t value);
-/* Writes the remaining rows, and the list of blocks as `section`. */
-void td_table_finish(struct td_table_writer *writer, size_t section);
 
 /* A read-only view, safe from any thread. Every `row` below must be less than `count`. */
 struct td_table {
@@ -64,10 +64,6 @@ struct td_table {
 /* False if the blocks do not fit the file. */
 bool td_table_open(struct td_table *table, const struct td_index *index, size_t section,
                    const struct td_layout *layout);
-
-/* Makes a table in memory from `count` structs. It must be released with td_table_free_copy(), as may a zeroed one. */
-void td_table_copy_rows(struct td_table *table, const struct td_layout *layout, const void *rows, uint32_t count);
-void td_table_free_copy(struct td_table *table);
 
 /* The cell of `row`. Those of the later rows of its block follow it. */
 static inline const void *td_table_cell(const struct td_table *table, struct td_field field, uint32_t row)
@@ -85,6 +81,18 @@ static inline int64_t td_cell_value(const void *cells, size_t size, size_t i)
     if (size == 2)
         return ((const int16_t *)cells)[i] == INT16_MIN ? TD_NULL : ((const int16_t *)cells)[i];
     return ((const uint8_t *)cells)[i];
+}
+
+static inline void td_cell_store(void *cell, size_t size, int64_t value)
+{
+    if (size == 8)
+        *(int64_t *)cell = value;
+    else if (size == 4)
+        *(uint32_t *)cell = (uint32_t)value;
+    else if (size == 2)
+        *(int16_t *)cell = (int16_t)value;
+    else
+        *(uint8_t *)cell = (uint8_t)value;
 }
 
 static inline int64_t td_table_get(const struct td_table *table, struct td_field field, uint32_t row)

@@ -74,6 +74,27 @@ static void decode_header(uint64_t first, struct td_cursor header, enum family f
     }
 }
 
+/* A header size of 0 says that it is of no known kind. */
+static struct kind kind_of(uint64_t first)
+{
+    uint8_t type = (uint8_t)(first >> 16), marker = (uint8_t)(first >> 24);
+    if (marker == MARKER_WPP)
+        return (struct kind){UNKNOWN, WPP_HEADER_SIZE, 8};
+    return marker & 0x80 && type < TD_COUNT(kinds) ? kinds[type] : kinds[0];
+}
+
+bool td_etl_first_time(struct td_cursor head, uint64_t *ticks)
+{
+    uint64_t first = td_cursor_u64(&head);
+    if (head.overrun || (uint32_t)first == UINT32_MAX)
+        return false;
+    enum family family = kind_of(first).family;
+    td_cursor_skip(&head, family == PERFINFO ? 0 : 2 * sizeof(uint32_t));
+    if (family != UNKNOWN && head.left >= sizeof *ticks)
+        *ticks = td_cursor_u64(&head);
+    return true;
+}
+
 enum td_etl_step td_etl_record_next(struct td_cursor *buffer, struct td_etl_record *record)
 {
     struct td_cursor peek = *buffer;
@@ -81,15 +102,9 @@ enum td_etl_step td_etl_record_next(struct td_cursor *buffer, struct td_etl_reco
     if (peek.overrun || (uint32_t)first == UINT32_MAX)
         return TD_ETL_END;
 
-    uint8_t type = (uint8_t)(first >> 16), marker = (uint8_t)(first >> 24);
-    struct kind kind = {UNKNOWN, WPP_HEADER_SIZE, 8};
-    if (marker != MARKER_WPP) {
-        if (!(marker & 0x80) || type >= TD_COUNT(kinds) || kinds[type].family == UNKNOWN)
-            return TD_ETL_DAMAGE;
-        kind = kinds[type];
-    }
+    const struct kind kind = kind_of(first);
     size_t size = (uint16_t)(kind.family == SYSTEM || kind.family == PERFINFO ? first >> 32 : first);
-    if (size < kind.header_size || size > buffer->left)
+    if (!kind.header_size || size < kind.header_size || size > buffer->left)
         return TD_ETL_DAMAGE;
 
     const struct td_cursor header = td_cursor_split(&peek, kind.header_size - sizeof first);

@@ -1,4 +1,5 @@
-/* read/etl/streams.c: sorts an ETL file's buffers into one stream for each CPU, and merges those by time. */
+/* read/etl/streams.c: lists an ETL file's buffers, each of one CPU, and has their records merged by time.
+ * Helper threads expand the buffers and read the records' headers. */
 #include "read/etl/reader.h"
 #include "read/etl/xpress.h"
 #include "read/merge.h"
@@ -9,33 +10,28 @@ enum {
     FLAG_WIDE_CPU = 0x20,
     FLAG_COMPRESSED = 0x40,
     MAX_BUFFER_SIZE = 64 << 20,
-    RECORDS_PER_REPORT = 1 << 16,
+    /* Enough for the first record's time. */
+    HEAD_SIZE = 24,
 };
 
-/* What all CPUs' expanded buffers may take at once. */
-#define MAX_EXPANDED_BYTES (UINT64_C(4) << 30)
+/* The hooks of a made-up record, of pointer size 0, from which on events are missing until the CPU's next buffer. */
+enum { LOSS = 1, LOSS_BY_RECORD, LOSS_BY_COMPRESSION };
 
 struct buffer {
     struct td_cursor body;
     uint64_t offset, order;
-    uint32_t used; /* bytes of records, once expanded */
+    uint64_t first_ticks; /* if its first record has no time, those of the buffer before */
+    int64_t resumes_ns;   /* when the CPU's next buffer starts */
+    uint32_t used;        /* bytes of records, once expanded */
     uint16_t flags, cpu;
-};
-
-struct stream {
-    const struct buffer *next, *end;
-    struct td_cursor records; /* what is left of the current buffer */
-    struct td_etl_record record;
-    TD_VEC(uint8_t) expanded;
-    bool started;
+    bool ends_in_loss;
 };
 
 struct streams {
     struct td_etl *etl;
     TD_VEC(struct buffer) buffers;
-    TD_VEC(struct stream) cpus;
-    uint64_t bytes_read, bytes_expanded;
     size_t buffer_count;
+    uint64_t last_ticks;
 };
 
 /* Returns false at the end of the file, or of what can be followed. */
@@ -92,33 +88,14 @@ static void list_buffers(struct streams *streams, struct td_cursor file)
     }
     if (streams->buffers.count)
         qsort(streams->buffers.items, streams->buffers.count, sizeof(struct buffer), compare_buffers);
-    for (size_t i = 0; i < streams->buffers.count; i++) {
-        const struct buffer *buffer = &streams->buffers.items[i];
-        if (i == 0 || buffer->cpu != buffer[-1].cpu)
-            td_vec_push(&streams->cpus, (struct stream){.next = buffer, .record.cpu = (int16_t)buffer->cpu});
-        td_vec_last(&streams->cpus).end = buffer + 1;
-    }
 }
 
-/* Returns false if the buffer cannot be read. */
-static bool enter_buffer(struct streams *streams, struct stream *stream, const struct buffer *buffer)
+/* The first `size` bytes of the buffer's records, in the file or in `room`. Marked as overrun if they are unreadable. */
+static struct td_cursor expand(const struct buffer *buffer, uint8_t *room, size_t size)
 {
-    streams->bytes_read += buffer->body.left;
-    if (!(buffer->flags & FLAG_COMPRESSED)) {
-        stream->records = td_cursor_over(buffer->body.pos, TD_MIN(buffer->used, buffer->body.left));
-        return true;
-    }
-    if (buffer->used > stream->expanded.count) {
-        if (streams->bytes_expanded + buffer->used > MAX_EXPANDED_BYTES)
-            return false;
-        streams->bytes_expanded += buffer->used - stream->expanded.count;
-        stream->expanded.count = buffer->used;
-    }
-    td_vec_reserve(&stream->expanded, buffer->used);
-    if (!td_xpress_expand(buffer->body, stream->expanded.items, buffer->used))
-        return false;
-    stream->records = td_cursor_over(stream->expanded.items, buffer->used);
-    return true;
+    if (!(buffer->flags & FLAG_COMPRESSED))
+        return td_cursor_over(buffer->body.pos, TD_MIN(size, buffer->body.left));
+    return td_xpress_expand(buffer->body, room, size) ? td_cursor_over(room, size) : (struct td_cursor){.overrun = true};
 }
 
 static void report_gap(struct td_etl *etl, int16_t cpu, int64_t start_ns, int64_t end_ns)
@@ -127,69 +104,92 @@ static void report_gap(struct td_etl *etl, int16_t cpu, int64_t start_ns, int64_
     td_sched_gap(etl->builder, cpu, (struct td_span){start_ns, end_ns});
 }
 
-/* Moves to the stream's next record. A gap is reported as soon as it begins, before other CPUs' events within it. */
-static bool advance(struct streams *streams, struct stream *stream)
+/* Makes a piece of each of one CPU's buffers that has records, and finds the losses between them. */
+static void list_pieces(struct streams *streams, size_t first, size_t past, td_pieces *pieces)
 {
     struct td_etl *etl = streams->etl;
-    uint64_t last_ticks = stream->record.ticks;
-    bool lost = false;
+    struct buffer *previous = NULL;
+    bool lost = false, wraps = etl->circular;
 
-    for (enum td_etl_step step; (step = td_etl_record_next(&stream->records, &stream->record)) != TD_ETL_RECORD;) {
-        if (step == TD_ETL_DAMAGE && !(etl->cut_off && stream->next == stream->end))
-            td_builder_skip(etl->builder, "buffers with an unreadable record");
-        lost |= step == TD_ETL_DAMAGE;
-        stream->records.left = 0;
-        if (stream->next == stream->end) {
-            if (lost || etl->cut_off)
-                report_gap(etl, stream->record.cpu, td_etl_time(etl, last_ticks), TD_TIME_MAX);
-            return false;
+    for (size_t i = first; i < past; i++) {
+        struct buffer *buffer = &streams->buffers.items[i];
+        uint8_t room[HEAD_SIZE];
+        const struct td_cursor head = expand(buffer, room, TD_MIN(buffer->used, sizeof room));
+        lost |= buffer->flags & (FLAG_EVENTS_LOST | FLAG_BUFFER_LOST) || (wraps && buffer->offset);
+        wraps &= !buffer->offset; /* older buffers than the first may have been overwritten */
+        buffer->first_ticks = previous ? previous->first_ticks : etl->zero_ticks;
+        if (!head.overrun && !td_etl_first_time(head, &buffer->first_ticks))
+            continue;
+
+        int64_t start_ns = td_etl_time(etl, buffer->first_ticks);
+        if (previous) {
+            previous->resumes_ns = start_ns;
+            previous->ends_in_loss = lost;
+        } else if (lost) {
+            report_gap(etl, (int16_t)buffer->cpu, 0, start_ns);
         }
-        const struct buffer *buffer = stream->next++;
-        lost |= (buffer->flags & (FLAG_EVENTS_LOST | FLAG_BUFFER_LOST)) != 0;
-        if (etl->circular && buffer->offset && !stream->started) /* older buffers may have been overwritten */
-            lost = stream->started = true;
-        if (!enter_buffer(streams, stream, buffer)) {
-            td_builder_skip(etl->builder, "compressed buffers");
-            lost = true;
-        }
+        buffer->resumes_ns = TD_TIME_MAX;
+        td_vec_push(pieces, (struct td_piece){buffer->first_ticks, buffer->order, i});
+        previous = buffer;
+        lost = false;
     }
-    if (lost)
-        report_gap(etl, stream->record.cpu, td_etl_time(etl, last_ticks), td_etl_time(etl, stream->record.ticks));
-    return true;
+    if (previous)
+        previous->ends_in_loss = lost || etl->cut_off;
+    else if (lost || etl->cut_off)
+        report_gap(etl, (int16_t)streams->buffers.items[first].cpu, 0, TD_TIME_MAX);
 }
 
-static struct td_merge_item item_of(const struct streams *streams, size_t cpu)
+static void read_buffer(const void *context, size_t id, struct td_decoded *decoded)
 {
-    const struct stream *stream = &streams->cpus.items[cpu];
-    return (struct td_merge_item){stream->record.ticks, stream->next[-1].offset, cpu};
+    const struct streams *streams = context;
+    const struct buffer *buffer = &streams->buffers.items[id];
+    td_vec_reserve(&decoded->bytes, buffer->flags & FLAG_COMPRESSED ? buffer->used : 0);
+    struct td_cursor records = expand(buffer, decoded->bytes.items, buffer->used);
+    uint16_t loss = records.overrun ? LOSS_BY_COMPRESSION : buffer->ends_in_loss ? LOSS : 0;
+
+    for (uint64_t ticks = buffer->first_ticks;; decoded->count++) {
+        struct td_etl_record *record = td_decoded_next(decoded, sizeof *record);
+        record->ticks = ticks;
+        record->cpu = (int16_t)buffer->cpu;
+        enum td_etl_step step = td_etl_record_next(&records, record);
+        ticks = record->ticks;
+        if (step == TD_ETL_RECORD) {
+            record->chain_hash = td_etl_chain_hash(record);
+            continue;
+        }
+        bool is_cut = streams->etl->cut_off && buffer->resumes_ns == TD_TIME_MAX;
+        record->hook = step == TD_ETL_DAMAGE && !is_cut ? LOSS_BY_RECORD : loss;
+        record->pointer_size = 0;
+        record->buffer = id;
+        decoded->count += record->hook != 0;
+        return;
+    }
 }
 
-static bool merge_streams(struct streams *streams, uint64_t file_size, struct td_error *err)
+/* A gap is reported as soon as it begins, before other CPUs' events within it. */
+static void note_loss(const struct streams *streams, const struct td_etl_record *record)
 {
-    struct td_builder *builder = streams->etl->builder;
-    struct td_merge merge = {0};
-    bool ok = true;
+    struct td_etl *etl = streams->etl;
+    if (record->hook != LOSS)
+        td_builder_skip(etl->builder,
+                        record->hook == LOSS_BY_RECORD ? "buffers with an unreadable record" : "compressed buffers");
+    report_gap(etl, record->cpu, td_etl_time(etl, record->ticks), streams->buffers.items[record->buffer].resumes_ns);
+    etl->builder->facts.events--;
+}
 
-    for (size_t cpu = 0; cpu < streams->cpus.count; cpu++) {
-        streams->cpus.items[cpu].record.ticks = streams->etl->zero_ticks;
-        if (advance(streams, &streams->cpus.items[cpu]))
-            td_merge_add(&merge, item_of(streams, cpu));
-    }
-    while (ok && merge.count) {
-        size_t cpu = merge.items[0].run;
-        struct stream *stream = &streams->cpus.items[cpu];
-        td_etl_decode(streams->etl, &stream->record);
-        if (advance(streams, stream))
-            td_merge_replace_first(&merge, item_of(streams, cpu));
+static void decode(void *context, const void *events, size_t count)
+{
+    struct streams *streams = context;
+    struct td_etl *etl = streams->etl;
+    const struct td_etl_record *records = events;
+    for (size_t i = 0; i < count; i++) {
+        if (!records[i].pointer_size)
+            note_loss(streams, &records[i]);
         else
-            td_merge_remove_first(&merge);
-        if (++builder->facts.events % RECORDS_PER_REPORT == 0)
-            ok = td_builder_progress(builder, streams->bytes_read, file_size, err);
+            td_etl_decode(etl, &records[i]);
     }
-    for (size_t cpu = 0; cpu < streams->cpus.count; cpu++) /* events can run past the header's end time */
-        td_builder_advance(builder, td_etl_time(streams->etl, streams->cpus.items[cpu].record.ticks));
-    td_vec_free(&merge);
-    return ok;
+    etl->builder->facts.events += (int64_t)count;
+    streams->last_ticks = records[count - 1].ticks;
 }
 
 static bool check_algorithm(const struct streams *streams, struct td_cursor file, struct td_error *err)
@@ -208,13 +208,19 @@ static bool check_algorithm(const struct streams *streams, struct td_cursor file
 
 bool td_etl_read_streams(struct td_etl *etl, struct td_cursor file, struct td_error *err)
 {
-    struct streams streams = {.etl = etl};
-    list_buffers(&streams, file);
-    bool ok = check_algorithm(&streams, file, err) && merge_streams(&streams, file.left, err);
+    struct streams streams = {.etl = etl, .last_ticks = etl->zero_ticks};
+    const struct td_merge merge = {etl->builder, sizeof(struct td_etl_record), read_buffer, decode, &streams, 0};
+    td_pieces pieces = {0};
 
-    for (size_t i = 0; i < streams.cpus.count; i++)
-        td_vec_free(&streams.cpus.items[i].expanded);
-    td_vec_free(&streams.cpus);
+    list_buffers(&streams, file);
+    for (size_t first = 0, past = 0; first < streams.buffers.count; first = past) {
+        while (past < streams.buffers.count && streams.buffers.items[past].cpu == streams.buffers.items[first].cpu)
+            past++;
+        list_pieces(&streams, first, past, &pieces);
+    }
+    bool ok = check_algorithm(&streams, file, err) && td_merge_run(&merge, &pieces, err);
+    td_builder_advance(etl->builder, td_etl_time(etl, streams.last_ticks)); /* events can run past the header's end */
+    td_vec_free(&pieces);
     td_vec_free(&streams.buffers);
     return ok;
 }

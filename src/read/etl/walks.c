@@ -1,6 +1,8 @@
 #include "read/etl/reader.h"
 
 enum {
+    HOOK_STACK = 0x1820,
+    WALK_SIZE = 16,
     HOOK_KERNEL_KEY = 0x1825,
     /* A system thread's stacks never get a user half, so old claims must make room. */
     MAX_CLAIMS = 256,
@@ -168,6 +170,11 @@ static void fill_part(struct td_etl *etl, uint32_t part, struct td_origin origin
     td_stacks_fill(etl->builder, part, origin, etl->walks.addresses.items, etl->walks.addresses.count);
 }
 
+uint64_t td_etl_chain_hash(const struct td_etl_record *record)
+{
+    return record->hook == HOOK_STACK ? td_stacks_hash(td_cursor_at(record->payload, WALK_SIZE)) : 0;
+}
+
 bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
 {
     struct td_cursor frames = record->payload;
@@ -178,7 +185,7 @@ bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
     if (!walk.claims->count || frames.left < size)
         return true;
 
-    uint32_t *memo = td_stacks_memo(etl->builder, walk.origin.thread, frames);
+    uint32_t *memo = td_stacks_memo(etl->builder, walk.origin.thread, record->chain_hash);
     if (*memo == TD_NONE) {
         *memo = td_stacks_promise(&etl->builder->stacks);
         fill_part(etl, *memo, walk.origin, frames, size);

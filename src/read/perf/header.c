@@ -95,8 +95,8 @@ static bool read_events(struct td_perf *perf, struct td_cursor file, struct td_c
             td_vec_push(&events->streams, stream);
         }
     }
-    for (size_t i = 0; i < events->streams.count; i++)
-        events->by_low_bits[events->streams.items[i].id % TD_PERF_QUICK_STREAMS] = &events->streams.items[i];
+    perf->was_sampled = td_alloc_apart(events->all.count * sizeof *perf->was_sampled);
+    td_perf_streams_settle(events);
     return true;
 }
 

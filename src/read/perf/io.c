@@ -23,12 +23,12 @@ static void forget_if_full(struct td_map *map, td_perf_requests *requests)
 }
 
 /* The thread that issues a request may be a kernel worker; the one that queued its first block is who asked. */
-bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                          struct td_origin origin)
+bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
     struct td_table_writer *table = &builder->tables[TD_DISK];
-    struct td_cursor raw = sample->raw;
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    struct td_cursor raw = td_perf_sample_of(perf, digest).raw;
     uint32_t disk = (uint32_t)td_perf_field_value(&raw, event->fields[0]);
     uint64_t sector = td_perf_field_value(&raw, event->fields[1]),
              sectors = (uint32_t)td_perf_field_value(&raw, event->fields[2]);
@@ -47,7 +47,7 @@ bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *even
 
     if (event->role == TD_PERF_BLOCK_QUEUE || (event->role == TD_PERF_BLOCK_ISSUE && request->thread == TD_NONE)) {
         request->thread = origin.thread;
-        request->stack = td_perf_stack(perf, origin, sample->chain);
+        request->stack = td_perf_stack(perf, digest, origin);
     }
     if (event->role == TD_PERF_BLOCK_ISSUE) {
         struct td_operation row = td_operation_over(time_ns, time_ns, request->thread);
@@ -69,23 +69,23 @@ bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *even
     return true;
 }
 
-bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_event *event,
-                              const struct td_perf_sample *sample, struct td_origin origin)
+bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     static const char *const softirqs[] = {"hi",       "timer",   "net_tx", "net_rx",  "block",
                                            "irq_poll", "tasklet", "sched",  "hrtimer", "rcu"};
     struct td_builder *builder = perf->builder;
-    struct td_cursor raw = sample->raw;
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    struct td_cursor raw = td_perf_sample_of(perf, digest).raw;
     bool is_soft = event->role >= TD_PERF_SOFTIRQ_ENTRY;
     uint64_t number = td_perf_field_value(&raw, event->fields[0]);
-    if (raw.overrun || sample->context.cpu == TD_NO_CPU)
+    if (raw.overrun || digest->context.cpu == TD_NO_CPU)
         return !raw.overrun;
 
-    struct td_interrupt *open = &td_perf_cpu(perf, sample->context.cpu)->open_interrupts[is_soft];
+    struct td_interrupt *open = &td_perf_cpu(perf, digest->context.cpu)->open_interrupts[is_soft];
     int64_t time_ns = td_builder_note_activity(builder, origin.time_ns);
     if (event->role == TD_PERF_IRQ_ENTRY || event->role == TD_PERF_SOFTIRQ_ENTRY) {
         *open = (struct td_interrupt){time_ns, time_ns, td_builder_text(builder, is_soft ? "softirq" : "irq"),
-                                      .cpu = sample->context.cpu};
+                                      .cpu = digest->context.cpu};
         open->name = is_soft ? td_builder_text(builder, number < TD_COUNT(softirqs) ? softirqs[number] : "")
                              : td_intern_bytes(&builder->strings, td_perf_field_text(raw, event->fields[1]));
     } else if (open->type) {
@@ -97,12 +97,13 @@ bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_event *
 }
 
 /* The sample comes after the fault, and does not say when that began. */
-void td_perf_add_fault(struct td_perf *perf, const struct td_perf_record *record, const struct td_sample *sample)
+void td_perf_add_fault(struct td_perf *perf, const struct td_perf_digest *digest, const struct td_sample *sample)
 {
+    const struct td_perf_record record = td_perf_record_of(perf, digest);
     struct td_operation fault = td_operation_over(perf->builder->now_ns, perf->builder->now_ns, sample->thread);
     fault.type = td_builder_text(perf->builder, "hard");
     fault.stack = sample->stack;
-    fault.offset = (int64_t)td_perf_fixed(record, record->offsets->address, (uint64_t)TD_NULL);
+    fault.offset = (int64_t)td_perf_fixed(&record, record.offsets->address, (uint64_t)TD_NULL);
     fault.known = TD_SAW_END;
     td_builder_add_operation(perf->builder, TD_FAULTS, &fault);
 }

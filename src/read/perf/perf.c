@@ -40,9 +40,9 @@ static void sum_up_counters(const struct td_perf *perf)
 
     for (size_t i = 0; i < perf->events.all.count; i++) {
         const struct td_perf_event *event = &perf->events.all.items[i];
-        has_stack_dumps |= event->sample_count && event->sample_type & PERF_SAMPLE_STACK_USER;
+        has_stack_dumps |= perf->was_sampled[i] && event->sample_type & PERF_SAMPLE_STACK_USER;
         has_wakeup |= event->role == TD_PERF_WAKEUP;
-        if (event->role != TD_PERF_COUNTER || !event->sample_count)
+        if (event->role != TD_PERF_COUNTER || !perf->was_sampled[i])
             continue;
         if (facts->main_event && facts->main_event != event->name)
             facts->features |= TD_HAS_SEVERAL_EVENTS;
@@ -81,6 +81,7 @@ static bool read_perf(struct td_builder *builder, struct td_cursor file, struct 
     if (ok)
         sum_up(&perf);
 
+    free(perf.was_sampled);
     td_vec_free(&perf.events.all);
     td_vec_free(&perf.events.streams);
     td_map_fini(&perf.events.stream_ids);

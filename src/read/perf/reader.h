@@ -3,8 +3,37 @@
 #ifndef TD_READ_PERF_READER_H
 #define TD_READ_PERF_READER_H
 
-#include "model/builder.h"
+#include "read/merge.h"
 #include "read/perf/record.h"
+
+enum { TD_PERF_SURVEY_PERCENT = 15 }; /* of the time that indexing takes */
+
+/* Whole records, and the time of the one before them. */
+struct td_perf_part {
+    struct td_cursor records;
+    uint64_t previous_ns;
+};
+
+/* What is needed of a record. The fields after `bytes` are set for samples only. */
+struct td_perf_digest {
+    struct td_perf_context context;
+    uint16_t event, misc;
+    uint8_t type;
+    bool is_whole;
+    const uint8_t *bytes;
+    uint64_t chain_hash;
+    union {
+        struct {
+            uint64_t ip;
+            int64_t period;
+        } counter;
+        struct {
+            uint64_t state; /* of the thread that leaves; for a wake, the flags of its context */
+            uint32_t tid;   /* of the thread that comes in, or is woken */
+            int16_t old_priority, new_priority;
+        } sched;
+    };
+};
 
 /* A sched_switch that waits for its switch record. */
 struct td_perf_switch {
@@ -34,6 +63,8 @@ struct td_perf {
     struct td_builder *builder;
     struct td_cursor data;
     struct td_perf_events events;
+    bool *was_sampled; /* by event */
+    TD_VEC(struct td_perf_part) parts;
     struct td_map build_ids;  /* both string ids, by path */
     struct td_map local_tids; /* by the kernel's own tid; empty unless perf ran in a pid namespace */
     TD_VEC(struct td_perf_cpu) cpus;
@@ -69,30 +100,37 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
 /* tracepoints.c: finds the scheduler's tracepoints and their fields in the file's own formats. */
 void td_perf_read_formats(struct td_perf *perf, struct td_cursor tracing_data);
 
+/* survey.c: fills `perf->parts`, with a piece for each, and settles what the recording covers. */
+bool td_perf_survey(struct td_perf *perf, td_pieces *pieces, struct td_error *err);
+
 /* order.c: surveys the records, then passes them to the decoders in time order. */
 bool td_perf_read_records(struct td_perf *perf, struct td_error *err);
+/* Both read the file again, for what a digest lacks. */
+struct td_perf_record td_perf_record_of(const struct td_perf *perf, const struct td_perf_digest *digest);
+struct td_perf_sample td_perf_sample_of(const struct td_perf *perf, const struct td_perf_digest *digest);
+
+static inline const struct td_perf_event *td_perf_event_of(const struct td_perf *perf, const struct td_perf_digest *digest)
+{
+    return &perf->events.all.items[digest->event];
+}
 
 /* samples.c. Each decoder returns false if the record is too short. */
-bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_record *record);
+bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_digest *digest);
 /* The thread of a record's own ids. */
 uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *context);
 /* The thread that a tracepoint's payload names. */
 uint32_t td_perf_named_thread(struct td_perf *perf, uint32_t kernel_tid);
-uint32_t td_perf_stack(struct td_perf *perf, struct td_origin origin, struct td_cursor chain);
+uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
 
 /* switches.c. `origin` is the thread on the CPU. */
-bool td_perf_decode_switch(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                           struct td_origin origin);
-bool td_perf_decode_wake(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                         struct td_origin origin);
-bool td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_record *record);
+void td_perf_decode_switch(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+void td_perf_decode_wake(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+void td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_digest *digest);
 
 /* io.c */
-bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                          struct td_origin origin);
-bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_event *event,
-                              const struct td_perf_sample *sample, struct td_origin origin);
-void td_perf_add_fault(struct td_perf *perf, const struct td_perf_record *record, const struct td_sample *sample);
+bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+void td_perf_add_fault(struct td_perf *perf, const struct td_perf_digest *digest, const struct td_sample *sample);
 
 /* lives.c */
 bool td_perf_decode_comm(struct td_perf *perf, const struct td_perf_record *record);

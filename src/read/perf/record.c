@@ -38,31 +38,22 @@ void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer)
     at->id = TD_MIN(at->id, identifier);
 }
 
-static void skip_counter_values(struct td_cursor *body, uint64_t format)
+void td_perf_streams_settle(struct td_perf_events *events)
+{
+    events->by_low_bits[0].id = 1; /* so that no empty place matches an id */
+    for (size_t i = 0; i < events->streams.count; i++)
+        events->by_low_bits[events->streams.items[i].id % TD_PERF_QUICK_STREAMS] = events->streams.items[i];
+}
+
+struct td_cursor td_perf_after_counters(struct td_cursor body, uint64_t format)
 {
     size_t times =
         (size_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     size_t words = 1 + (size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
-    uint64_t count = format & PERF_FORMAT_GROUP ? td_cursor_u64(body) : 1;
-    td_cursor_take(body, times, WORD);
-    td_cursor_take(body, count, words * WORD);
-}
-
-bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sample *sample)
-{
-    const struct td_perf_event *event = record->event;
-    struct td_cursor body = td_cursor_at(record->body, event->sample.size);
-
-    *sample = (struct td_perf_sample){.context = td_perf_context_of(record)};
-    if (event->sample_type & PERF_SAMPLE_READ)
-        skip_counter_values(&body, event->read_format);
-    if (event->sample_type & PERF_SAMPLE_CALLCHAIN) {
-        uint64_t depth = td_cursor_u64(&body);
-        sample->chain = td_cursor_split(&body, TD_MIN(depth, UINT32_MAX) * WORD);
-    }
-    if (event->sample_type & PERF_SAMPLE_RAW)
-        sample->raw = td_cursor_split(&body, td_cursor_u32(&body));
-    return !body.overrun;
+    uint64_t count = format & PERF_FORMAT_GROUP ? td_cursor_u64(&body) : 1;
+    td_cursor_take(&body, times, WORD);
+    td_cursor_take(&body, count, words * WORD);
+    return body;
 }
 
 struct td_cursor td_perf_field_text(struct td_cursor raw, struct td_perf_field field)

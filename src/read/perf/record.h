@@ -11,6 +11,7 @@
 /* Records that the perf tool adds to the kernel's. */
 enum td_perf_tool_record {
     TD_PERF_FIRST_TOOL_RECORD = 64,
+    TD_PERF_FINISHED_ROUND = 68,
     TD_PERF_ID_INDEX = 69,
     TD_PERF_AUXTRACE = 71,
     TD_PERF_THREAD_MAP = 73,
@@ -65,7 +66,6 @@ struct td_perf_event {
     int64_t fixed_period; /* for samples that carry none, or TD_NULL */
     bool counts_time;
     struct td_perf_offsets sample, trailer;
-    uint64_t sample_count;
 
     struct td_perf_field flags, current_tid, state;
     struct td_perf_task_fields subject, next; /* the thread woken or leaving; the one coming in */
@@ -86,7 +86,7 @@ struct td_perf_events {
     TD_VEC(struct td_perf_event) all;
     TD_VEC(struct td_perf_stream) streams;
     struct td_map stream_ids;
-    const struct td_perf_stream *by_low_bits[TD_PERF_QUICK_STREAMS]; /* ids are nearly always consecutive */
+    struct td_perf_stream by_low_bits[TD_PERF_QUICK_STREAMS]; /* copies; ids are nearly always consecutive */
 };
 
 struct td_perf_record {
@@ -96,7 +96,7 @@ struct td_perf_record {
     struct td_cursor body; /* without the trailer */
     const uint8_t *fixed;  /* the bytes that `offsets` describes */
     const struct td_perf_offsets *offsets;
-    struct td_perf_event *event; /* NULL for the tool's own records, and for a sample of no known event */
+    const struct td_perf_event *event; /* NULL for the tool's own records, and for a sample of no known event */
 };
 
 /* Who, when and where. Ids are TD_NONE and the time 0 if they were not recorded. */
@@ -112,6 +112,8 @@ struct td_perf_sample {
 };
 
 void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer);
+/* Call after the streams have changed. */
+void td_perf_streams_settle(struct td_perf_events *events);
 
 /* For fields whose bounds td_perf_record_next() has checked. */
 static inline uint64_t td_perf_word(const uint8_t *bytes)
@@ -138,11 +140,28 @@ static inline const struct td_perf_stream *td_perf_stream_of(const struct td_per
         return NULL;
 
     uint64_t id = td_perf_word(body + offset);
-    const struct td_perf_stream *likely = events->by_low_bits[id % TD_PERF_QUICK_STREAMS];
-    if (likely && likely->id == id)
+    const struct td_perf_stream *likely = &events->by_low_bits[id % TD_PERF_QUICK_STREAMS];
+    if (likely->id == id)
         return likely;
     uint32_t stream = td_map_get(&events->stream_ids, id);
     return stream == TD_NONE ? NULL : &events->streams.items[stream];
+}
+
+/* The records that are counted as the trace's events. */
+static inline bool td_perf_is_event(uint32_t type)
+{
+    return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+/* Each record's place depends on the size of the one before, so the processor cannot fetch ahead by itself. */
+static inline void td_perf_read_ahead(const struct td_cursor *rest)
+{
+    enum { DISTANCE = 2048, CACHE_LINE = 64, LINES = 4 };
+    if (rest->left < (size_t)2 * DISTANCE)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LINES; i++)
+        __builtin_prefetch(rest->pos + DISTANCE + i * CACHE_LINE);
 }
 
 /* Consumes one record. False at the end of `data`, which is left as it was if the record is not whole. */
@@ -162,7 +181,7 @@ td_perf_record_next(struct td_cursor *data, const struct td_perf_events *events,
     uint32_t type = (uint32_t)header;
     bool is_sample = type == PERF_RECORD_SAMPLE, is_kernels = type < TD_PERF_FIRST_TOOL_RECORD;
     const struct td_perf_stream *stream = is_kernels ? td_perf_stream_of(events, body, size, is_sample) : NULL;
-    struct td_perf_event *event = &events->all.items[stream ? stream->event : 0];
+    const struct td_perf_event *event = &events->all.items[stream ? stream->event : 0];
     const struct td_perf_offsets *offsets = is_sample ? &event->sample : &event->trailer;
     if (!is_kernels || offsets->size > size || (is_sample && !stream && events->all.count > 1)) {
         event = NULL;
@@ -190,18 +209,43 @@ static inline struct td_perf_context td_perf_context_of(const struct td_perf_rec
                                     (int16_t)(cpu < TD_MAX_CPUS ? (int)cpu : record->stream_cpu)};
 }
 
+/* What follows the values of counters at the start of `body`. */
+struct td_cursor td_perf_after_counters(struct td_cursor body, uint64_t format);
+
 /* False if the sample is too short. */
-bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sample *sample);
+static inline __attribute__((always_inline)) bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sample *sample)
+{
+    const struct td_perf_event *event = record->event;
+    struct td_cursor body = td_cursor_at(record->body, event->sample.size);
+
+    *sample = (struct td_perf_sample){.context = td_perf_context_of(record)};
+    if (event->sample_type & PERF_SAMPLE_READ)
+        body = td_perf_after_counters(body, event->read_format);
+    if (event->sample_type & PERF_SAMPLE_CALLCHAIN) {
+        uint64_t depth = td_cursor_u64(&body);
+        sample->chain = td_cursor_split(&body, TD_MIN(depth, UINT32_MAX) * sizeof(uint64_t));
+    }
+    if (event->sample_type & PERF_SAMPLE_RAW)
+        sample->raw = td_cursor_split(&body, td_cursor_u32(&body));
+    return !body.overrun;
+}
+
 
 /* Sets `raw->overrun` if the payload is too short. */
-static inline uint64_t td_perf_field_value(struct td_cursor *raw, struct td_perf_field field)
+static inline __attribute__((always_inline)) uint64_t td_perf_field_value(struct td_cursor *raw, struct td_perf_field field)
 {
     struct td_cursor at = td_cursor_at(*raw, field.offset);
     uint64_t value = field.size == 4 ? td_cursor_u32(&at)
+ : field.size == 8 ? td_cursor_u64(&at) : field.size == 1 ? td_cursor_u8(&at)
                      : field.size    ? td_cursor_uint(&at, TD_MIN(field.size, 8U))
                                      : 0;
     raw->overrun |= at.overrun;
     return value;
+}
+
+static inline int16_t td_perf_field_priority(struct td_cursor *raw, struct td_perf_field field)
+{
+    return (int16_t)(field.size ? (int16_t)td_perf_field_value(raw, field) : TD_NO_PRIORITY);
 }
 
 struct td_cursor td_perf_field_text(struct td_cursor raw, struct td_perf_field field);

@@ -27,14 +27,10 @@ uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *cont
     return thread;
 }
 
-uint32_t td_perf_stack(struct td_perf *perf, struct td_origin origin, struct td_cursor chain)
+static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
-    if (!chain.left)
-        return 0;
-    uint32_t *memo = td_stacks_memo(builder, origin.thread, chain);
-    if (*memo != TD_NONE)
-        return *memo;
+    struct td_cursor chain = td_perf_sample_of(perf, digest).chain;
 
     /* Markers say whether kernel or user frames follow. The first address after one is where the thread stood. */
     perf->addresses.count = 0;
@@ -46,29 +42,38 @@ uint32_t td_perf_stack(struct td_perf *perf, struct td_origin origin, struct td_
     }
     uint32_t part = perf->addresses.count ? td_stacks_promise(&builder->stacks) : 0;
     td_stacks_fill(builder, part, origin, perf->addresses.items, perf->addresses.count);
-    return *memo = td_stacks_join(&builder->stacks, part, 0);
+    return td_stacks_join(&builder->stacks, part, 0);
 }
 
-static void add_sample(struct td_perf *perf, const struct td_perf_record *record, const struct td_perf_sample *sample,
-                       struct td_origin origin)
+uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
+{
+    if (!digest->chain_hash)
+        return 0;
+    uint32_t *memo = td_stacks_memo(perf->builder, origin.thread, digest->chain_hash);
+    if (*memo == TD_NONE)
+        *memo = resolve_chain(perf, digest, origin);
+    return *memo;
+}
+
+static void add_sample(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
-    const struct td_perf_event *event = record->event;
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
     struct td_sample row = {
         .time_ns = origin.time_ns,
-        .weight = (int64_t)td_perf_fixed(record, event->sample.period, (uint64_t)event->fixed_period),
+        .weight = digest->counter.period,
         .thread = origin.thread,
-        .stack = td_perf_stack(perf, origin, sample->chain),
+        .stack = td_perf_stack(perf, digest, origin),
         .event = event->name,
-        .cpu = sample->context.cpu,
+        .cpu = digest->context.cpu,
     };
     if (event->sample.ip != TD_PERF_ABSENT)
-        row.frame = td_stacks_leaf(builder, origin, td_perf_fixed(record, event->sample.ip, 0));
+        row.frame = td_stacks_leaf(builder, origin, digest->counter.ip);
     if (!row.stack && row.frame)
         row.stack = td_stacks_of_leaf(&builder->stacks, row.frame);
     td_builder_add_sample(builder, &row);
     if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
-        td_perf_add_fault(perf, record, &row);
+        td_perf_add_fault(perf, digest, &row);
 }
 
 static void note_cpu(struct td_perf *perf, int16_t cpu, int64_t time_ns)
@@ -80,37 +85,33 @@ static void note_cpu(struct td_perf *perf, int16_t cpu, int64_t time_ns)
     state->last_ns = time_ns;
 }
 
-bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_record *record)
+static __attribute__((noinline)) uint32_t thread_in_payload(struct td_perf *perf, const struct td_perf_digest *digest)
 {
-    struct td_perf_event *event = record->event;
-    struct td_perf_sample sample;
-    if (!event || !td_perf_sample_parse(record, &sample))
-        return false;
+    struct td_cursor raw = td_perf_sample_of(perf, digest).raw;
+    return td_perf_named_thread(perf, (uint32_t)td_perf_field_value(&raw, td_perf_event_of(perf, digest)->current_tid));
+}
 
-    struct td_origin origin = {.time_ns = TD_MAX(td_perf_time(perf, sample.context.time_ns), 0)};
-    if (event->role >= TD_PERF_SWITCH && lacks_id(perf, &sample.context))
-        origin.thread = td_perf_named_thread(perf, (uint32_t)td_perf_field_value(&sample.raw, event->current_tid));
-    else
-        origin.thread = td_perf_thread(perf, &sample.context);
-    if (sample.context.cpu != TD_NO_CPU)
-        note_cpu(perf, sample.context.cpu, origin.time_ns);
-    event->sample_count++;
+bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_digest *digest)
+{
+    const struct td_perf_context *context = &digest->context;
+    enum td_perf_role role = td_perf_event_of(perf, digest)->role;
+    const struct td_origin origin = {
+        role >= TD_PERF_SWITCH && lacks_id(perf, context) ? thread_in_payload(perf, digest) : td_perf_thread(perf, context),
+        TD_MAX(td_perf_time(perf, context->time_ns), 0),
+    };
+    if (context->cpu != TD_NO_CPU)
+        note_cpu(perf, context->cpu, origin.time_ns);
+    perf->was_sampled[digest->event] = true;
 
-    switch (event->role) {
-    case TD_PERF_COUNTER:
-        add_sample(perf, record, &sample, origin);
-        return true;
-    case TD_PERF_SWITCH:
-        return td_perf_decode_switch(perf, event, &sample, origin);
-    case TD_PERF_OTHER_TRACEPOINT:
+    if (role == TD_PERF_SWITCH)
+        td_perf_decode_switch(perf, digest, origin);
+    else if (role >= TD_PERF_WAKING && role <= TD_PERF_WAKEUP_NEW)
+        td_perf_decode_wake(perf, digest, origin);
+    else if (role == TD_PERF_COUNTER)
+        add_sample(perf, digest, origin);
+    else if (role == TD_PERF_OTHER_TRACEPOINT)
         td_builder_note_activity(perf->builder, origin.time_ns);
-        return true;
-    case TD_PERF_WAKING:
-    case TD_PERF_WAKEUP:
-    case TD_PERF_WAKEUP_NEW:
-        return td_perf_decode_wake(perf, event, &sample, origin);
-    default:
-        return (event->role < TD_PERF_IRQ_ENTRY ? td_perf_decode_block : td_perf_decode_interrupt)(perf, event, &sample,
-                                                                                                   origin);
-    }
+    else
+        return (role < TD_PERF_IRQ_ENTRY ? td_perf_decode_block : td_perf_decode_interrupt)(perf, digest, origin);
+    return true;
 }

@@ -6,16 +6,12 @@
 
 enum { IN_HARD_INTERRUPT = 0x08, IN_SOFTIRQ = 0x10, IN_NMI = 0x40 };
 
-static void name_if_nameless(struct td_perf *perf, uint32_t thread, struct td_cursor raw, struct td_perf_field name)
+static inline void name_if_nameless(struct td_perf *perf, uint32_t thread, const struct td_perf_digest *digest,
+                             const struct td_perf_field *name)
 {
     struct td_life *life = &td_builder_thread(perf->builder, thread)->life;
     if (!life->name && thread != perf->builder->facts.idle_thread)
-        life->name = td_intern_bytes(&perf->builder->strings, td_perf_field_text(raw, name));
-}
-
-static int16_t priority_of(struct td_cursor *raw, struct td_perf_field field)
-{
-    return (int16_t)(field.size ? (int16_t)td_perf_field_value(raw, field) : TD_NO_PRIORITY);
+        life->name = td_intern_bytes(&perf->builder->strings, td_perf_field_text(td_perf_sample_of(perf, digest).raw, *name));
 }
 
 static struct td_leave leave_of(const struct td_perf *perf, const struct td_perf_event *event, uint64_t state)
@@ -43,65 +39,55 @@ static int16_t cpu_for(struct td_perf *perf, int16_t cpu, uint32_t thread)
     return cpu;
 }
 
-bool td_perf_decode_switch(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                           struct td_origin origin)
+void td_perf_decode_switch(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
-    struct td_cursor raw = sample->raw;
-    struct td_perf_switch change = {origin.thread, TD_NONE, priority_of(&raw, event->next.priority),
-                                    leave_of(perf, event, td_perf_field_value(&raw, event->state))};
-    uint32_t new_tid = (uint32_t)td_perf_field_value(&raw, event->next.tid);
-    change.leave.priority = priority_of(&raw, event->subject.priority);
-    if (raw.overrun)
-        return false;
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    struct td_perf_switch change = {origin.thread, TD_NONE, digest->sched.new_priority, leave_of(perf, event, digest->sched.state)};
 
+    change.leave.priority = digest->sched.old_priority;
     if (origin.thread != perf->builder->facts.idle_thread)
-        change.leave.stack = td_perf_stack(perf, origin, sample->chain);
-    change.new_thread = td_perf_named_thread(perf, new_tid);
-    name_if_nameless(perf, change.old_thread, raw, event->subject.name);
-    name_if_nameless(perf, change.new_thread, raw, event->next.name);
+        change.leave.stack = td_perf_stack(perf, digest, origin);
+    change.new_thread = td_perf_named_thread(perf, digest->sched.tid);
+    name_if_nameless(perf, change.old_thread, digest, &event->subject.name);
+    name_if_nameless(perf, change.new_thread, digest, &event->next.name);
 
-    int16_t cpu = cpu_for(perf, sample->context.cpu, origin.thread);
+    int16_t cpu = cpu_for(perf, digest->context.cpu, origin.thread);
     if (perf->uses_switch_records) {
         td_perf_cpu(perf, cpu)->last_switch = change;
-        return true;
+        return;
     }
     td_sched_out(perf->builder, cpu, change.old_thread, origin.time_ns, &change.leave);
     td_sched_in(perf->builder, cpu, change.new_thread, origin.time_ns, change.old_thread, change.new_priority);
-    return true;
 }
 
-bool td_perf_decode_wake(struct td_perf *perf, const struct td_perf_event *event, const struct td_perf_sample *sample,
-                         struct td_origin origin)
+void td_perf_decode_wake(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
-    struct td_cursor raw = sample->raw;
-    uint64_t flags = td_perf_field_value(&raw, event->flags);
-    uint32_t tid = (uint32_t)td_perf_field_value(&raw, event->subject.tid);
-    if (raw.overrun)
-        return false;
-    td_sched_sighting(builder, sample->context.cpu, origin.thread, origin.time_ns);
-    if (event->role == TD_PERF_WAKEUP && perf->has_waking) /* the same wake again, often under a bystander */
-        return true;
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    uint64_t flags = digest->sched.state;
 
-    struct td_wake wake = {origin.time_ns, TD_WAKE_THREAD, origin.thread, td_perf_stack(perf, origin, sample->chain)};
+    td_sched_sighting(builder, digest->context.cpu, origin.thread, origin.time_ns);
+    if (event->role == TD_PERF_WAKEUP && perf->has_waking) /* the same wake again, often under a bystander */
+        return;
+
+    struct td_wake wake = {origin.time_ns, TD_WAKE_THREAD, origin.thread, td_perf_stack(perf, digest, origin)};
     if (flags & (IN_HARD_INTERRUPT | IN_NMI) || origin.thread == builder->facts.idle_thread)
         wake.kind = TD_WAKE_INTERRUPT;
     else if (flags & IN_SOFTIRQ)
         wake.kind = TD_WAKE_SOFTIRQ;
-    uint32_t woken = td_perf_named_thread(perf, tid);
-    name_if_nameless(perf, woken, raw, event->subject.name);
+    uint32_t woken = td_perf_named_thread(perf, digest->sched.tid);
+    name_if_nameless(perf, woken, digest, &event->subject.name);
     td_sched_wake(builder, woken, &wake);
-    return true;
 }
 
-static void switch_out(struct td_perf *perf, const struct td_perf_record *record, int16_t cpu, struct td_origin origin)
+static void switch_out(struct td_perf *perf, const struct td_perf_digest *digest, int16_t cpu, struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
     struct td_perf_switch *last = &td_perf_cpu(perf, cpu)->last_switch;
 
     if (last->old_thread != origin.thread) {
-        bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-        bool reaped = td_perf_context_of(record).tid == TD_NONE ||
+        bool preempted = digest->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+        bool reaped = digest->context.tid == TD_NONE ||
                       td_builder_thread(builder, origin.thread)->life.known & TD_SAW_END;
         *last = (struct td_perf_switch){origin.thread,
                                         TD_NONE,
@@ -117,25 +103,24 @@ static void switch_out(struct td_perf *perf, const struct td_perf_record *record
     last->old_thread = TD_NONE;
 }
 
-bool td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_record *record)
+void td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_digest *digest)
 {
-    const struct td_perf_context context = td_perf_context_of(record);
-    bool out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    const struct td_perf_context context = digest->context;
+    bool out = digest->misc & PERF_RECORD_MISC_SWITCH_OUT;
     if (context.tid == TD_NONE && (!out || td_sched_running(perf->builder, context.cpu) == TD_NONE))
-        return true; /* the last moments of a thread that has lost its id */
+        return; /* the last moments of a thread that has lost its id */
 
     const struct td_origin origin = {td_perf_thread(perf, &context), td_perf_time(perf, context.time_ns)};
     int16_t cpu = cpu_for(perf, context.cpu, origin.thread);
     struct td_perf_cpu *state = td_perf_cpu(perf, cpu);
     state->last_ns = origin.time_ns;
     if (out) {
-        switch_out(perf, record, cpu, origin);
-        return true;
+        switch_out(perf, digest, cpu, origin);
+        return;
     }
     bool announced = state->last_switch.new_thread == origin.thread;
-    bool follows = announced || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+    bool follows = announced || digest->type == PERF_RECORD_SWITCH_CPU_WIDE;
     td_sched_in(perf->builder, cpu, origin.thread, origin.time_ns, follows ? state->left_thread : TD_NONE,
                 (int16_t)(announced ? state->last_switch.new_priority : TD_NO_PRIORITY));
     state->last_switch.new_thread = state->left_thread = TD_NONE;
-    return true;
 }
