@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPENDENCY_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -ftree-vectorize $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
 CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(PCRE2_LIBS) $(TRACEEVENT_LIBS) $(XXHASH_LIBS)
 
 # The core has no curses, so that unit tests can link it.

@@ -114,7 +114,7 @@ static uint32_t clues_of_frame(const struct td_names *names, const struct td_nam
 
 static void find_sites(const struct td_clues *clues, const struct td_node *node, uint32_t sites[2])
 {
-    const struct td_named_frame *frame = &clues->source->names.frames.items[node->frame];
+    const struct td_named_frame *frame = &clues->source->names.frames[node->frame];
     bool is_programs = !frame->in_kernel && !(clues->of_frame[node->frame] & TD_CLUE_PLUMBING);
     for (size_t depth = TD_SITE_WHOLE; depth <= TD_SITE_INNER; depth++) {
         uint32_t outer = depth == TD_SITE_INNER && is_programs ? 0 : clues->sites[node->parent][depth];
@@ -122,22 +122,24 @@ static void find_sites(const struct td_clues *clues, const struct td_node *node,
     }
 }
 
-bool td_clues_init(struct td_clues *clues, struct td_source *source, struct td_error *err)
+bool td_clues_need(struct td_clues *clues, struct td_source *source, struct td_error *err)
 {
     const struct td_names *names = &source->names;
-    *clues = (struct td_clues){.source = source};
+    if (clues->of_frame)
+ return true;
+    clues->source = source;
     if (!td_source_need_names(source, err) || !td_source_need_wakes(source, err))
         return false;
 
-    uint32_t *of_module = td_alloc(names->strings.offsets.count, sizeof *of_module);
-    clues->of_frame = td_alloc(names->frames.count, sizeof *clues->of_frame);
-    clues->of_stack = td_alloc(names->stacks.nodes.count, sizeof *clues->of_stack);
-    clues->sites = td_alloc(names->stacks.nodes.count, sizeof *clues->sites);
+    uint32_t *of_module = td_alloc(names->strings.count, sizeof *of_module);
+    clues->of_frame = td_alloc(names->frame_count, sizeof *clues->of_frame);
+    clues->of_stack = td_alloc(names->node_count, sizeof *clues->of_stack);
+    clues->sites = td_alloc(names->node_count, sizeof *clues->sites);
     clues->of_text = td_alloc(source->trace.strings.count, sizeof *clues->of_text);
-    for (size_t i = 0; i < names->frames.count; i++)
-        clues->of_frame[i] = clues_of_frame(names, &names->frames.items[i], of_module);
-    for (size_t i = 1; i < names->stacks.nodes.count; i++) {
-        const struct td_node *node = &names->stacks.nodes.items[i];
+    for (size_t i = 0; i < names->frame_count; i++)
+        clues->of_frame[i] = clues_of_frame(names, &names->frames[i], of_module);
+    for (size_t i = 1; i < names->node_count; i++) {
+        const struct td_node *node = &names->nodes[i];
         uint32_t own = clues->of_frame[node->frame];
         clues->of_stack[i] = own | (own & TD_CLUE_INTERRUPT ? 0 : clues->of_stack[node->parent]);
         find_sites(clues, node, clues->sites[i]);
@@ -190,9 +192,9 @@ uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)
     const struct td_names *names = &clues->source->names;
     uint32_t best = stack;
     int best_rank = -1;
-    for (uint32_t node = stack; node; node = names->stacks.nodes.items[node].parent) {
-        uint32_t id = names->stacks.nodes.items[node].frame;
-        const struct td_named_frame *frame = &names->frames.items[id];
+    for (uint32_t node = stack; node; node = names->nodes[node].parent) {
+        uint32_t id = names->nodes[node].frame;
+        const struct td_named_frame *frame = &names->frames[id];
         if (!(clues->of_frame[id] & TD_CLUE_PLUMBING) && !frame->in_kernel)
             return node;
         int rank = !frame->module ? 0 : 1 + !(clues->of_frame[id] & TD_CLUE_PLUMBING) + frame->has_symbol;
@@ -208,6 +210,6 @@ void td_clues_add_place(const struct td_clues *clues, uint32_t stack, struct td_
 {
     const struct td_names *names = &clues->source->names;
     const struct td_named_frame *frame =
-        &names->frames.items[names->stacks.nodes.items[td_clues_place(clues, stack)].frame];
+        &names->frames[names->nodes[td_clues_place(clues, stack)].frame];
     td_text_add_clean(text, td_names_text(names, frame->has_symbol ? frame->function : frame->module));
 }

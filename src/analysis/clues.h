@@ -37,8 +37,8 @@ struct td_clues {
     uint32_t *of_text;    /* wait reasons and the names of interrupts, once asked for */
 };
 
-/* Loads the names. A zeroed struct may be finished too. */
-bool td_clues_init(struct td_clues *clues, struct td_source *source, struct td_error *err);
+/* Fills a zeroed struct, loading the names; after that it does nothing. A zeroed one may be finished too. */
+bool td_clues_need(struct td_clues *clues, struct td_source *source, struct td_error *err);
 void td_clues_fini(struct td_clues *clues);
 
 /* The clues of a string of the trace. */

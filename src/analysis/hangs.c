@@ -118,15 +118,25 @@ static bool waited_for_exit(const struct td_why *why)
            (td_clues_of_wait(why->clues, &row) | td_clues_of_wake(why->clues, &row)) & TD_CLUE_EXIT;
 }
 
-/* The weaker the evidence, the more of the time must turn out to be something other than rest. */
-static bool holds_up(const struct search *search, const struct td_suspect *suspect, const struct td_why *why)
+/* How much of a suspect time turned out to be nothing. */
+struct idleness {
+    const struct search *search;
+    struct td_span whole;
+    int64_t rest_ns, unknown_ns;
+};
+
+static void add_idleness(void *context, const struct td_segment *segment)
 {
-    int64_t rest_ns = 0, unknown_ns = 0, whole_ns = td_span_length(suspect->span);
-    for (size_t i = 0; i < why->path.segments.count; i++) {
-        const struct td_segment *segment = &why->path.segments.items[i];
-        rest_ns += is_rest(search, segment, suspect->span) ? segment->end_ns - segment->start_ns : 0;
-        unknown_ns += segment->kind == TD_CAUSE_UNKNOWN ? segment->end_ns - segment->start_ns : 0;
-    }
+    struct idleness *idleness = context;
+    int64_t length_ns = segment->end_ns - segment->start_ns;
+    idleness->rest_ns += is_rest(idleness->search, segment, idleness->whole) ? length_ns : 0;
+    idleness->unknown_ns += segment->kind == TD_CAUSE_UNKNOWN ? length_ns : 0;
+}
+
+/* The weaker the evidence, the more of the time must turn out to be something other than rest. */
+static bool holds_up(const struct search *search, const struct td_suspect *suspect, const struct td_why *why, const struct idleness *idleness)
+{
+    bool mostly_idle = TD_MAX(idleness->rest_ns, idleness->unknown_ns) * 2 >= td_span_length(suspect->span);
     const struct td_switch longest = td_trace_switch(search->trace, why->path.hops.items[0].longest_wait);
     enum td_state state = td_why_hop_state(why, 0);
     if (state == TD_STATE_UNKNOWN || (state != TD_STATE_RUNNING && td_trace_has(search->trace, TD_IS_FILTERED)))
@@ -136,9 +146,9 @@ static bool holds_up(const struct search *search, const struct td_suspect *suspe
     case TD_EVIDENCE_LONG_WAIT:
         return true;
     case TD_EVIDENCE_LONG_TURN: /* with no stacks, a second place to idle in cannot be told from a hang */
-        return longest.stack || TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns;
+        return longest.stack || !mostly_idle;
     default:
-        return TD_MAX(rest_ns, unknown_ns) * 2 < whole_ns && !waited_for_exit(why);
+        return !mostly_idle && !waited_for_exit(why);
     }
 }
 
@@ -155,7 +165,7 @@ static void note_involved(const struct search *search, const struct td_why *why,
 
     td_ids stuck = {0};
     if (main->kind == TD_CAUSE_BLOCKED)
-        td_find_stuck(why->clues, why->path.segments.items[main->longest].row, &stuck);
+        td_find_stuck(why->clues, main->longest.row, &stuck);
     for (size_t i = 0; i < stuck.count; i++)
         td_vec_push(&file->involved, td_trace_switch(search->trace, stuck.items[i]).thread);
     td_vec_free(&stuck);
@@ -166,10 +176,12 @@ static void note_involved(const struct search *search, const struct td_why *why,
 static bool open_case(struct search *search, const struct td_suspect *suspect, size_t *segments, struct td_error *err)
 {
     struct td_why why;
-    if (!td_why_sketch(&why, search->clues, suspect->thread, suspect->span, err))
+    struct idleness idleness = {search, .whole = suspect->span};
+    const struct td_question question = {suspect->thread, TD_ONE_SPAN(suspect->span), TD_SKETCH, add_idleness, &idleness};
+    if (!td_why_explain(&why, search->clues, question, err))
         return false;
-    *segments += why.path.segments.count + why.competitors.count;
-    if (holds_up(search, suspect, &why)) {
+    *segments += why.segment_count + why.competitors.count;
+    if (holds_up(search, suspect, &why, &idleness)) {
         struct td_text brief = {0};
         td_words_brief(&why, &brief);
         struct case_file file = {

@@ -23,6 +23,8 @@ struct td_hangs {
 /* Looks at one thread, or at all if `thread` is TD_NONE, and at the times that overlap `selection`, if that is set. */
 bool td_hangs_find(struct td_hangs *hangs, const struct td_clues *clues, uint32_t thread,
                    const struct td_spans *selection, struct td_error *err);
+/* kept_hangs.c: the same for all threads and all time, from the cache if it can. Otherwise it needs `clues`. */
+bool td_hangs_of_trace(struct td_hangs *hangs, struct td_source *source, struct td_clues *clues, struct td_error *err);
 void td_hangs_fini(struct td_hangs *hangs);
 
 /* Keeps the hangs whose thread passes the filter's clauses on the table `threads`. */

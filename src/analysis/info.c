@@ -2,23 +2,6 @@
 
 #include "query/lacks.h"
 
-#include <time.h>
-
-static int64_t wall_clock(struct td_source *source)
-{
-    int64_t ns = source->trace.facts.wall_start_ns;
-    time_t seconds = (time_t)(ns / TD_SECOND);
-    struct tm local;
-    char day[64], zone[16];
-    if (ns < 0 || !localtime_r(&seconds, &local) || !strftime(day, sizeof day, "%Y-%m-%d %H:%M:%S", &local) ||
-        !strftime(zone, sizeof zone, "%z", &local))
-        return TD_NULL;
-    char *text = td_format("%s.%03d %s", day, (int)(ns % TD_SECOND / TD_MS), zone);
-    int64_t label = td_label(source, text);
-    free(text);
-    return label;
-}
-
 void td_info_add_lacks(const struct td_trace *trace, struct td_text *text)
 {
     const struct td_schema *switches = &td_schemas[TD_SWITCHES];
@@ -36,8 +19,9 @@ void td_info(struct td_source *source, struct td_result *result)
 {
     const struct td_trace *trace = &source->trace;
     const struct td_facts *facts = &trace->facts;
-    struct td_text lacks = {0};
+    struct td_text lacks = {0}, started = {0};
     td_info_add_lacks(trace, &lacks);
+    td_text_add_date(&started, facts->wall_start_ns, true);
 
     const struct {
         const char *name;
@@ -47,7 +31,7 @@ void td_info(struct td_source *source, struct td_result *result)
         {"format", TD_UNIT_TEXT, facts->format},
         {"system", TD_UNIT_TEXT, facts->system ? facts->system : TD_NULL},
         {"host", TD_UNIT_TEXT, facts->host ? facts->host : TD_NULL},
-        {"started", TD_UNIT_LABEL, wall_clock(source)},
+        {"started", TD_UNIT_LABEL, td_label(source, started.bytes)},
         {"clock_start", TD_UNIT_TIME, facts->clock_start_ns},
         {"duration", TD_UNIT_DURATION, facts->duration_ns},
         {"cpus", TD_UNIT_COUNT, facts->cpus ? facts->cpus : TD_NULL},
@@ -65,11 +49,15 @@ void td_info(struct td_source *source, struct td_result *result)
     }
     td_result_add_row(result, values);
     td_text_fini(&lacks);
+    td_text_fini(&started);
 }
 
 size_t td_notice_count(const struct td_source *source)
 {
-    return source->trace.notice_count + source->names.notices.count;
+    size_t count = 0;
+    while (td_basis_notice(&source->basis, count))
+ count++;
+    return source->trace.notice_count + count;
 }
 
 const char *td_notice(const struct td_source *source, size_t index)
@@ -77,5 +65,5 @@ const char *td_notice(const struct td_source *source, size_t index)
     const struct td_trace *trace = &source->trace;
     if (index < trace->notice_count)
         return td_trace_text(trace, trace->notices[index]);
-    return td_names_text(&source->names, source->names.notices.items[index - trace->notice_count]);
+    return td_basis_notice(&source->basis, index - trace->notice_count);
 }

@@ -120,12 +120,12 @@ uint32_t td_readier_to_follow(const struct td_clues *clues, const struct td_swit
 
 /* How long others held `cpu` in `span`, and how much of that they outranked `priority`. */
 static int64_t time_held(const struct td_trace *trace, int16_t cpu, struct td_span span, int16_t priority,
-                         int64_t *outranked_ns)
+                         size_t *near, int64_t *outranked_ns)
 {
     const struct td_track track = td_track_of_cpu(trace, (uint32_t)cpu);
     int sign = td_trace_has(trace, TD_PRIORITY_ASCENDS) ? 1 : -1;
     int64_t held_ns = 0;
-    for (size_t i = td_track_find(&track, span.start_ns); i < track.count; i++) {
+    for (size_t i = td_track_find_near(&track, span.start_ns, near); i < track.count; i++) {
         const struct td_switch holder = td_trace_switch(trace, td_track_row(&track, i));
         if (holder.in_ns >= span.end_ns)
             break;
@@ -162,14 +162,14 @@ static enum td_cause_kind kind_behind_equals(const struct td_track *track, size_
     return kind;
 }
 
-enum td_cause_kind td_kind_of_ready(const struct td_track *track, size_t position, int16_t cpu)
+enum td_cause_kind td_kind_of_ready(const struct td_track *track, size_t position, int16_t cpu, size_t *cpu_positions)
 {
     const struct td_trace *trace = track->trace;
-    if (cpu == TD_NO_CPU)
+    if ((uint32_t)cpu >= trace->facts.cpus)
         return TD_CAUSE_STARVED;
     const struct td_switch row = td_trace_switch(trace, td_track_row(track, position));
     const struct td_span whole = {row.ready_ns, row.in_ns}; /* the selection does not change what it was */
-    int64_t outranked_ns = 0, held_ns = time_held(trace, cpu, whole, row.priority, &outranked_ns);
+    int64_t outranked_ns = 0, held_ns = time_held(trace, cpu, whole, row.priority, &cpu_positions[cpu], &outranked_ns);
 
     if (outranked_ns > td_span_length(whole) / 2)
         return TD_CAUSE_PREEMPTED;

@@ -3,12 +3,14 @@ libtd_a_SOURCES += \
 	%D%/drivers.c \
 	%D%/hangs.c %D%/hangs.h \
 	%D%/info.c %D%/info.h \
+	%D%/kept_hangs.c \
 	%D%/kinds.c \
 	%D%/outline.c \
 	%D%/path.c %D%/path.h \
 	%D%/readier.c %D%/readier.h \
 	%D%/rhythm.c %D%/rhythm.h \
 	%D%/rivals.c \
+	%D%/spin.c \
 	%D%/stuck.c %D%/stuck.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/target.c %D%/target.h \

@@ -3,7 +3,7 @@
 enum {
     /* A run that only finds that the wait is not over is at most this long, and short beside the wait. */
     FUTILE_RUN_NS = 3 * TD_MS,
-    STEPS_PER_REPORT = 1 << 14,
+    STRETCH_SEGMENTS = 1 << 14,
 };
 
 /* One thread being walked, from the end of its span back to the start. */
@@ -23,6 +23,7 @@ struct walker {
     const struct td_trace *trace;
     TD_VEC(struct visit) visits;
     struct td_map hop_ids;
+    size_t *positions, *cpu_positions; /* where in each track it last looked */
     bool *is_visited; /* for each thread: whether it is among the visits */
 };
 
@@ -39,10 +40,10 @@ static uint32_t hop_of(struct walker *walker, uint32_t parent, uint32_t thread)
     return *id;
 }
 
-/* Whether the run of `row` did nothing but lead to `later`. */
-static bool is_brief(const struct td_switch *row, const struct td_switch *later)
+/* Whether the run of `row` did nothing but lead to the wait that began at `later_ns`. */
+static bool is_brief(const struct td_switch *row, int64_t later_ns)
 {
-    return (row->known & (TD_KNOWN_RUN | TD_WOKE_OTHERS)) == TD_KNOWN_RUN && row->end_ns == later->wait_ns &&
+    return (row->known & (TD_KNOWN_RUN | TD_WOKE_OTHERS)) == TD_KNOWN_RUN && row->end_ns == later_ns &&
            row->end_ns - row->in_ns <= FUTILE_RUN_NS;
 }
 
@@ -65,10 +66,10 @@ static void load_row(const struct walker *walker, struct visit *visit, bool has_
 {
     if (!visit->position)
         return;
-    const struct td_switch later = visit->row;
+    int64_t later_ns = has_later ? visit->row.wait_ns : TD_NULL;
     visit->row_id = td_track_row(&visit->track, visit->position - 1);
     visit->row = td_trace_switch(walker->trace, visit->row_id);
-    bool goes_on = has_later && is_brief(&visit->row, &later);
+    bool goes_on = is_brief(&visit->row, later_ns);
     if (!goes_on || (!(visit->row.known & TD_PREEMPTED) && !was_futile(walker, &visit->row, &visit->ender)))
         visit->ender = visit->row;
 }
@@ -78,14 +79,16 @@ static struct td_hop *enter(struct walker *walker, uint32_t parent, uint32_t thr
 {
     if (thread >= walker->trace->tables[TD_THREADS].count || walker->is_visited[thread])
         return NULL;
-    struct visit visit = {td_track_of_thread(walker->trace, thread), span, .hop = hop_of(walker, parent, thread)};
-    size_t last = td_track_find(&visit.track, span.end_ns - 1);
-    visit.position = TD_MIN(last + 1, visit.track.count);
-    load_row(walker, &visit, false);
-    td_vec_push(&walker->visits, visit);
+    td_vec_reserve(&walker->visits, walker->visits.count + 1);
+    struct visit *visit = &walker->visits.items[walker->visits.count++];
+    visit->track = td_track_of_thread(walker->trace, thread);
+    visit->rest = span;
+    visit->hop = hop_of(walker, parent, thread);
+    visit->position = TD_MIN(td_track_find_near(&visit->track, span.end_ns - 1, &walker->positions[thread]) + 1, visit->track.count);
+    load_row(walker, visit, false);
     walker->is_visited[thread] = true;
 
-    struct td_hop *hop = &walker->path->hops.items[visit.hop];
+    struct td_hop *hop = &walker->path->hops.items[visit->hop];
     hop->time_ns += td_span_length(span);
     hop->extent =
         (struct td_span){TD_MIN(hop->extent.start_ns, span.start_ns), TD_MAX(hop->extent.end_ns, span.end_ns)};
@@ -104,9 +107,7 @@ static struct td_segment *emit(struct walker *walker, const struct visit *visit,
                                enum td_cause_kind kind)
 {
     const struct td_hop *hop = &walker->path->hops.items[visit->hop];
-    td_vec_push(&walker->path->segments,
-                (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth,
-                                    .driver = TD_NONE, .cpu = TD_NO_CPU, .kind = (uint8_t)kind});
+    td_vec_push(&walker->path->segments, (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth, 0, TD_NONE, TD_NO_CPU, (uint8_t)kind});
     return &td_vec_last(&walker->path->segments);
 }
 
@@ -156,7 +157,7 @@ static void step_ready(struct walker *walker, const struct visit *visit, struct 
     if (visit->position > 1 && (cpu == TD_NO_CPU || visit->row.known & TD_PREEMPTED)) /* it queued where it last ran */
         cpu = td_trace_switch(walker->trace, td_track_row(&visit->track, visit->position - 2)).cpu;
 
-    struct td_segment *segment = emit(walker, visit, span, td_kind_of_ready(&visit->track, visit->position - 1, cpu));
+    struct td_segment *segment = emit(walker, visit, span, td_kind_of_ready(&visit->track, visit->position - 1, cpu, walker->cpu_positions));
     segment->row = visit->row_id;
     segment->stack = td_source_stack(walker->clues->source, visit->row.stack);
     segment->cpu = cpu;
@@ -218,30 +219,52 @@ static void step(struct walker *walker)
     }
 }
 
+static void hand_over(struct td_path *path, td_stretch_taker *take_stretch, void *context)
+{
+    td_segments_reverse(&path->segments);
+    if (path->segments.count)
+        take_stretch(context);
+    path->segments.count = 0;
+}
+
 bool td_path_walk(struct td_path *path, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                  struct td_error *err)
+                  td_stretch_taker *take_stretch, void *context, struct td_error *err)
 {
     const struct td_trace *trace = &clues->source->trace;
-    struct walker walker = {path, clues, trace, .is_visited = td_alloc(trace->tables[TD_THREADS].count, sizeof(bool))};
+    struct walker walker = {path, clues, trace, .is_visited = td_alloc(trace->tables[TD_THREADS].count, sizeof(bool)),
+                            .positions = td_alloc(trace->tables[TD_THREADS].count, sizeof(size_t)), .cpu_positions = td_alloc(trace->facts.cpus, sizeof(size_t))};
+    int64_t end_ns = td_vec_last(selection).span.end_ns, length_ns = end_ns - selection->items[0].span.start_ns;
     bool ok = true;
 
     *path = (struct td_path){0};
     hop_of(&walker, TD_NONE, thread);
-    for (size_t i = selection->count, steps = 1; ok && i--;) {
-        for (enter(&walker, TD_NONE, thread, selection->items[i].span); ok && walker.visits.count; steps++) {
+    for (size_t i = selection->count; ok && i--;) {
+        for (enter(&walker, TD_NONE, thread, selection->items[i].span); ok && walker.visits.count;) {
             step(&walker);
-            ok = steps % STEPS_PER_REPORT || td_progress_report(clues->source->progress, "Working", 0, 0, err);
+            if (path->segments.count < STRETCH_SEGMENTS)
+                continue;
+            ok = td_progress_report(clues->source->progress, "Explaining", (uint64_t)(end_ns - td_vec_last(&path->segments).start_ns), (uint64_t)length_ns, err);
+            path->is_long = true;
+            hand_over(path, take_stretch, context);
         }
     }
-    for (size_t low = 0, high = path->segments.count; low + 1 < high; low++, high--) {
-        const struct td_segment later = path->segments.items[low];
-        path->segments.items[low] = path->segments.items[high - 1];
-        path->segments.items[high - 1] = later;
-    }
+    if (ok)
+        hand_over(path, take_stretch, context);
     td_vec_free(&walker.visits);
     td_map_fini(&walker.hop_ids);
     free(walker.is_visited);
+    free(walker.positions);
+    free(walker.cpu_positions);
     return ok;
+}
+
+void td_segments_reverse(td_segments *segments)
+{
+    for (size_t low = 0, high = segments->count; low + 1 < high; low++, high--) {
+        const struct td_segment later = segments->items[low];
+        segments->items[low] = segments->items[high - 1];
+        segments->items[high - 1] = later;
+    }
 }
 
 void td_path_fini(struct td_path *path)

@@ -18,17 +18,24 @@ struct td_hop {
     bool inferred, is_creator;
 };
 
+typedef TD_VEC(struct td_segment) td_segments;
+
 struct td_path {
-    TD_VEC(struct td_segment) segments; /* in time order */
+    td_segments segments; /* in time order */
+    bool is_long; /* it has more than one stretch */
     TD_VEC(struct td_hop) hops;
     struct td_tally waits; /* of each hop */
 };
 
+/* Called when `segments` holds a stretch of the path, after which they are dropped. The last stretch comes first. */
+typedef void td_stretch_taker(void *context);
+
 /* A zeroed path may be finished too. */
 bool td_path_walk(struct td_path *path, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                  struct td_error *err);
+ td_stretch_taker *take_stretch, void *context, struct td_error *err);
 void td_path_fini(struct td_path *path);
 
+void td_segments_reverse(td_segments *segments);
 /* The first segment that ends after `time_ns`, or the count. */
 size_t td_path_find(const struct td_path *path, int64_t time_ns);
 /* Fills the empty `spans` with the time that `hop` explains. */
@@ -43,7 +50,7 @@ static inline bool td_kind_is_storage(enum td_cause_kind kind)
 enum td_cause_kind td_kind_of_wait(const struct td_clues *clues, const struct td_switch *row);
 /* The thread in which the path goes on from this wait, or TD_NONE. */
 uint32_t td_readier_to_follow(const struct td_clues *clues, const struct td_switch *row);
-/* Why the thread at `position` of `track` stood ready for `cpu`. */
-enum td_cause_kind td_kind_of_ready(const struct td_track *track, size_t position, int16_t cpu);
+/* Why the thread at `position` of `track` stood ready for `cpu`. `cpu_positions` are for td_track_find_near(). */
+enum td_cause_kind td_kind_of_ready(const struct td_track *track, size_t position, int16_t cpu, size_t *cpu_positions);
 
 #endif

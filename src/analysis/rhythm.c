@@ -110,7 +110,7 @@ static inline void visit_place(struct place *place, const struct td_switch *row)
     place->wait_ns += row->ready_ns - row->wait_ns;
 }
 
-static void find_habit(struct study *study)
+static __attribute__((flatten)) void find_habit(struct study *study)
 {
     place_list places = {0};
     struct td_map ids = {0};
@@ -147,7 +147,7 @@ struct turns {
     td_suspects long_ones;
 };
 
-static void measure_turns(const struct study *study, struct turns *turns)
+static __attribute__((flatten)) void measure_turns(const struct study *study, struct turns *turns)
 {
     int64_t woken_ns = TD_NULL;
     for (size_t i = 0; i < study->track.count; i++) {

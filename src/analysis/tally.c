@@ -42,7 +42,7 @@ static uint32_t *find_heaviest_children(const struct td_tally *totals, const str
 
 struct td_whereabouts *td_tally_settle(struct td_tally *tally, const struct td_names *names, size_t count)
 {
-    const struct td_node *nodes = names->stacks.nodes.items;
+    const struct td_node *nodes = names->nodes;
     struct td_whereabouts *result = td_alloc(count, sizeof *result);
     struct td_tally totals = {0};
 

@@ -1,11 +1,14 @@
 #include "analysis/why.h"
 
-#include "base/sort.h"
-
-enum {
-    /* A loop is tight if nearly all of enough samples lie within this many bytes of each other. */
-    TIGHT_LOOP_BYTES = 24,
-    TIGHT_LOOP_SAMPLES = 10,
+/* Causes are numbered as they turn up, and sorted at the end. */
+struct explainer {
+    struct td_why *why;
+    struct td_question question;
+    struct td_map cause_ids, competitor_ids;
+    struct td_tally shares; /* of each cause's time, by hop plus one */
+    struct td_tally causes, hops, competitors, leaves;
+    uint32_t only_cause, only_competitor; /* that need their samples, or TD_NONE for all */
+    td_segments kept;                     /* the latest first */
 };
 
 static int64_t length_of(const struct td_segment *segment)
@@ -16,156 +19,7 @@ static int64_t length_of(const struct td_segment *segment)
 static int compare_causes(const void *left, const void *right)
 {
     const struct td_cause *a = left, *b = right;
-    return a->time_ns != b->time_ns ? TD_COMPARE(b->time_ns, a->time_ns) : TD_COMPARE(a->longest, b->longest);
-}
-
-/* Gives each segment the cause of its thread and kind, with the causes largest first. */
-static void sum_causes(struct td_why *why)
-{
-    const struct td_trace *trace = &why->clues->source->trace;
-    struct td_segment *segments = why->path.segments.items;
-    struct td_map ids = {0};
-
-    for (size_t i = 0; i < why->path.segments.count; i++) {
-        struct td_segment *segment = &segments[i];
-        uint64_t driver = segment->driver == TD_NONE ? 0 : td_driver_name(trace, segment->driver) + UINT64_C(1);
-        uint32_t *id = td_map_at(&ids, td_hash_add(td_pair(segment->thread, segment->kind), driver));
-        if (*id == TD_NONE) {
-            *id = (uint32_t)why->causes.count;
-            td_vec_push(&why->causes,
-                        (struct td_cause){segment->kind, segment->thread, segment->hop, segment->driver, .longest = i});
-        }
-        struct td_cause *cause = &why->causes.items[segment->cause = *id];
-        cause->time_ns += length_of(segment);
-        cause->count += segment->row != cause->last_row || !cause->count;
-        cause->last_row = segment->row;
-        if (length_of(segment) > length_of(&segments[cause->longest]))
-            cause->longest = i;
-    }
-    td_map_fini(&ids);
-
-    uint32_t *moved = td_alloc(why->causes.count, sizeof *moved);
-    qsort(why->causes.items, why->causes.count, sizeof *why->causes.items, compare_causes);
-    for (uint32_t i = 0; i < why->causes.count; i++)
-        moved[segments[why->causes.items[i].longest].cause] = i;
-    for (size_t i = 0; i < why->path.segments.count; i++)
-        segments[i].cause = moved[segments[i].cause];
-    free(moved);
-}
-
-static void choose_hops(struct td_why *why)
-{
-    struct td_tally shares = {0};
-    int64_t *best_ns = td_alloc(why->causes.count, sizeof *best_ns);
-    for (size_t i = 0; i < why->path.segments.count; i++)
-        td_tally_add(&shares, why->path.segments.items[i].cause, why->path.segments.items[i].hop + 1,
-                     length_of(&why->path.segments.items[i]));
-    for (size_t i = 0; i < shares.entries.count; i++) {
-        const struct td_tally_entry *share = &shares.entries.items[i];
-        if (share->weight > best_ns[share->owner]) {
-            best_ns[share->owner] = share->weight;
-            why->causes.items[share->owner].hop = share->stack - 1;
-        }
-    }
-    td_tally_fini(&shares);
-    free(best_ns);
-}
-
-struct sampling {
-    struct td_why *why;
-    struct td_tally causes, hops, competitors;
-    struct td_map competitor_ids;
-    bool is_sketch;
-    uint32_t first_competitor;
-    td_ids main_frames; /* the raw leaves of the main cause's samples */
-    int64_t last_main_ns;
-};
-
-static void take_sample(void *context, uint32_t row, const void *fields)
-{
-    struct sampling *sampling = context;
-    const struct td_sample *sample = fields;
-    struct td_why *why = sampling->why;
-    const struct td_source *source = why->clues->source;
-    size_t index = td_path_find(&why->path, sample->time_ns);
-    (void)row;
-    if (sample->event != source->trace.facts.main_event || index == why->path.segments.count)
-        return;
-
-    struct td_segment *segment = &why->path.segments.items[index];
-    uint32_t stack = td_source_stack(source, sample->stack);
-    if (sample->time_ns < segment->start_ns || (sampling->is_sketch && segment->cause))
-        return;
-    if (sample->thread == segment->thread && (segment->kind == TD_CAUSE_CPU || segment->driver != TD_NONE)) {
-        td_tally_add(&sampling->causes, segment->cause, stack, 1);
-        td_tally_add(&sampling->hops, segment->hop, stack, 1);
-        if (segment->cause == 0) {
-            td_vec_push(&sampling->main_frames, sample->frame);
-            sampling->last_main_ns = sample->time_ns;
-        }
-    } else if (segment->cpu == sample->cpu && segment->kind != TD_CAUSE_CPU) {
-        uint32_t competitor = td_map_get(&sampling->competitor_ids, td_pair(segment->cause, sample->thread));
-        if (competitor != TD_NONE && (!sampling->is_sketch || competitor == sampling->first_competitor))
-            td_tally_add(&sampling->competitors, competitor, stack, 1);
-    }
-}
-
-/* Only the threads on the path and their competitors matter; for a sketch, only those of the main cause. */
-static void take_samples(struct sampling *sampling)
-{
-    const struct td_why *why = sampling->why;
-    const struct td_trace *trace = &why->clues->source->trace;
-    uint32_t threads = trace->tables[TD_THREADS].count;
-    bool *wanted = td_alloc((size_t)threads + 1, sizeof *wanted);
-
-    for (size_t i = 0; i < why->path.segments.count; i++)
-        wanted[TD_MIN(why->path.segments.items[i].thread, threads)] |=
-            !sampling->is_sketch || !why->path.segments.items[i].cause;
-    for (size_t i = 0; i < why->competitors.count; i++)
-        wanted[TD_MIN(why->competitors.items[i].thread, threads)] |=
-            !sampling->is_sketch || i == sampling->first_competitor;
-    td_trace_each_of(trace, TD_SAMPLES, why->span, (struct td_sieve){TD_FIELD(struct td_sample, thread), wanted},
-                     take_sample, sampling);
-    free(wanted);
-}
-
-static bool is_tight_loop(const struct td_trace *trace, const td_ids *leaves)
-{
-    size_t count = leaves->count, most = 0;
-    uint64_t *places = td_alloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        const struct td_frame *frame = &trace->frames[leaves->items[i] < trace->frame_count ? leaves->items[i] : 0];
-        bool in_kernel = frame->module < trace->module_count && trace->modules[frame->module].in_kernel;
-        places[i] =
-            in_kernel ? td_scramble(i) : ((uint64_t)frame->module << 48) + frame->offset; /* the kernel's are named */
-    }
-    td_sort(places, leaves->items, count);
-    for (size_t low = 0, high = 0; high < count; high++) {
-        while (places[high] - places[low] > TIGHT_LOOP_BYTES)
-            low++;
-        most = TD_MAX(most, high - low + 1);
-    }
-    free(places);
-    return count >= TIGHT_LOOP_SAMPLES && most * 10 >= count * 9;
-}
-
-/* A computation can be a tight loop too. A spin never ends, or ends as a sibling runs that it did not wake itself. */
-static bool could_be_released(const struct td_trace *trace, uint32_t thread, int64_t end_ns)
-{
-    enum { AROUND_NS = 8 * TD_MS };
-    uint32_t process = td_trace_thread(trace, thread).process;
-    for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {
-        const struct td_track track = td_track_of_cpu(trace, cpu);
-        for (size_t i = td_track_find(&track, end_ns - AROUND_NS); i < track.count; i++) {
-            const struct td_switch run = td_trace_switch(trace, td_track_row(&track, i));
-            if (run.in_ns > end_ns + AROUND_NS / 4)
-                break;
-            if (run.thread != thread && (run.readier != thread || run.in_ns < end_ns - AROUND_NS) &&
-                td_trace_thread(trace, run.thread).process == process)
-                return true;
-        }
-    }
-    return end_ns + AROUND_NS >= trace->facts.active.end_ns;
+    return a->time_ns != b->time_ns ? TD_COMPARE(b->time_ns, a->time_ns) : TD_COMPARE(a->longest.start_ns, b->longest.start_ns);
 }
 
 static int compare_competitors(const void *left, const void *right)
@@ -174,6 +28,155 @@ static int compare_competitors(const void *left, const void *right)
     if (a->cause != b->cause)
         return TD_COMPARE(a->cause, b->cause);
     return a->time_ns != b->time_ns ? TD_COMPARE(b->time_ns, a->time_ns) : TD_COMPARE(a->thread, b->thread);
+}
+
+/* Gives the segment the cause of its thread and kind. */
+static void add_to_cause(struct explainer *explainer, struct td_segment *segment)
+{
+    struct td_why *why = explainer->why;
+    uint64_t driver = segment->driver == TD_NONE ? 0 : td_driver_name(&why->clues->source->trace, segment->driver) + UINT64_C(1);
+    uint32_t *id = td_map_at(&explainer->cause_ids, td_pair(segment->thread, (uint32_t)driver * TD_CAUSE_KINDS + segment->kind));
+    if (*id == TD_NONE) {
+        *id = (uint32_t)why->causes.count;
+        td_vec_push(&why->causes, (struct td_cause){segment->kind, segment->thread, .driver = segment->driver});
+    }
+    struct td_cause *cause = &why->causes.items[segment->cause = *id];
+    cause->time_ns += length_of(segment);
+    cause->count += segment->row != cause->last_row || !cause->count;
+    cause->last_row = segment->row;
+    if (length_of(segment) >= length_of(&cause->longest))
+        cause->longest = *segment;
+    td_tally_add(&explainer->shares, segment->cause, segment->hop + 1, length_of(segment));
+}
+
+/* For a path whose one stretch is at hand. */
+static void narrow_to_main_cause(struct explainer *explainer)
+{
+    const struct td_why *why = explainer->why;
+    uint32_t main = 0, first = TD_NONE;
+    for (uint32_t i = 1; i < why->causes.count; i++)
+        main = compare_causes(&why->causes.items[i], &why->causes.items[main]) < 0 ? i : main;
+    for (uint32_t i = 0; i < why->competitors.count; i++)
+        if (why->competitors.items[i].cause == main &&
+            (first == TD_NONE || compare_competitors(&why->competitors.items[i], &why->competitors.items[first]) < 0))
+            first = i;
+    explainer->only_cause = main;
+    explainer->only_competitor = first;
+}
+
+static bool is_wanted(uint32_t only, uint32_t id)
+{
+    return only == TD_NONE || only == id;
+}
+
+static void take_sample(void *context, uint32_t row, const void *fields)
+{
+    struct explainer *explainer = context;
+    const struct td_sample *sample = fields;
+    struct td_why *why = explainer->why;
+    const struct td_source *source = why->clues->source;
+    size_t index = td_path_find(&why->path, sample->time_ns);
+    (void)row;
+    if (sample->event != source->trace.facts.main_event || index == why->path.segments.count)
+        return;
+
+    const struct td_segment *segment = &why->path.segments.items[index];
+    struct td_cause *cause = &why->causes.items[segment->cause];
+    uint32_t stack = td_source_stack(source, sample->stack);
+    if (sample->time_ns < segment->start_ns || !is_wanted(explainer->only_cause, segment->cause))
+        return;
+    if (sample->thread == segment->thread && (segment->kind == TD_CAUSE_CPU || segment->driver != TD_NONE)) {
+        td_tally_add(&explainer->causes, segment->cause, stack, 1);
+        td_tally_add(&explainer->hops, segment->hop, stack, 1);
+        td_tally_add(&explainer->leaves, segment->cause, sample->frame, 1);
+        cause->last_sample_ns = TD_MAX(cause->last_sample_ns, sample->time_ns);
+    } else if (segment->cpu == sample->cpu && segment->kind != TD_CAUSE_CPU) {
+        uint32_t competitor = td_map_get(&explainer->competitor_ids, td_pair(segment->cause, sample->thread));
+        if (competitor != TD_NONE && is_wanted(explainer->only_competitor, competitor))
+            td_tally_add(&explainer->competitors, competitor, stack, 1);
+    }
+}
+
+/* Only the threads on the path and their competitors matter. */
+static void take_samples(struct explainer *explainer, struct td_span span)
+{
+    const struct td_why *why = explainer->why;
+    const struct td_trace *trace = &why->clues->source->trace;
+    uint32_t threads = trace->tables[TD_THREADS].count;
+    bool *wanted = td_alloc((size_t)threads + 1, sizeof *wanted);
+
+    for (uint32_t i = 0; i < why->causes.count; i++)
+        wanted[TD_MIN(why->causes.items[i].thread, threads)] |= is_wanted(explainer->only_cause, i);
+    for (uint32_t i = 0; i < why->competitors.count; i++)
+        wanted[TD_MIN(why->competitors.items[i].thread, threads)] |= is_wanted(explainer->only_competitor, i);
+    td_trace_each_of(trace, TD_SAMPLES, span, (struct td_sieve){TD_FIELD(struct td_sample, thread), wanted}, take_sample, explainer);
+    free(wanted);
+}
+
+static void take_stretch(void *context)
+{
+    struct explainer *explainer = context;
+    const struct td_question *question = &explainer->question;
+    struct td_why *why = explainer->why;
+    td_segments *segments = &why->path.segments;
+    const struct td_span span = {segments->items[0].start_ns, td_vec_last(segments).end_ns};
+
+    td_path_split_interrupts(&why->path, &why->clues->source->trace, span);
+    for (size_t i = segments->count; i--;)
+        add_to_cause(explainer, &segments->items[i]);
+    td_why_find_competitors(why, span, &explainer->competitor_ids, &explainer->competitors);
+    if (question->detail == TD_SKETCH && !why->path.is_long)
+        narrow_to_main_cause(explainer);
+    take_samples(explainer, span);
+
+    for (const struct td_segment *segment = segments->items; segment <= &td_vec_last(segments); segment++) {
+        if (is_wanted(explainer->only_cause, segment->cause))
+            td_tally_add(&explainer->causes, segment->cause, segment->stack, length_of(segment));
+        if (question->watch)
+            question->watch(question->context, segment);
+    }
+    for (size_t i = segments->count; question->detail == TD_WHOLE && i--;)
+        td_vec_push(&explainer->kept, segments->items[i]);
+    why->segment_count += segments->count;
+}
+
+static void choose_hops(struct td_why *why, const struct td_tally *shares)
+{
+    int64_t *best_ns = td_alloc(why->causes.count, sizeof *best_ns);
+    for (size_t i = 0; i < shares->entries.count; i++) {
+        const struct td_tally_entry *share = &shares->entries.items[i];
+        if (share->weight >= best_ns[share->owner]) {
+            best_ns[share->owner] = share->weight;
+            why->causes.items[share->owner].hop = share->stack - 1;
+        }
+    }
+    free(best_ns);
+}
+
+/* Puts the largest cause first, and renumbers what refers to causes. */
+static void settle_causes(struct explainer *explainer)
+{
+    struct td_why *why = explainer->why;
+    struct td_whereabouts *where = td_tally_settle(&explainer->causes, &why->clues->source->names, why->causes.count);
+    uint32_t *moved = td_alloc(why->causes.count, sizeof *moved);
+
+    choose_hops(why, &explainer->shares);
+    for (size_t i = 0; i < why->causes.count; i++)
+        why->causes.items[i].where = where[i];
+    qsort(why->causes.items, why->causes.count, sizeof *why->causes.items, compare_causes);
+    why->causes.items[0].seems_to_spin = td_why_seems_to_spin(why, &explainer->leaves, why->causes.items[0].longest.cause);
+
+    for (uint32_t i = 0; i < why->causes.count; i++)
+        moved[why->causes.items[i].longest.cause] = i;
+    for (size_t i = 0; i < why->competitors.count; i++)
+        why->competitors.items[i].cause = moved[why->competitors.items[i].cause];
+    for (size_t i = 0; i < explainer->kept.count; i++) {
+        struct td_segment *segment = &explainer->kept.items[i];
+        segment->stack = segment->kind == TD_CAUSE_CPU ? where[segment->cause].stack : segment->stack;
+        segment->cause = moved[segment->cause];
+    }
+    free(where);
+    free(moved);
 }
 
 static void settle_competitors(struct td_why *why, struct td_tally *stacks)
@@ -192,76 +195,41 @@ static void settle_competitors(struct td_why *why, struct td_tally *stacks)
     free(where);
 }
 
-static void settle_causes(struct td_why *why, struct sampling *sampling)
+static void settle(struct explainer *explainer)
 {
-    struct td_segment *segments = why->path.segments.items;
-    for (size_t i = 0; i < why->path.segments.count; i++)
-        if (!sampling->is_sketch || !segments[i].cause)
-            td_tally_add(&sampling->causes, segments[i].cause, segments[i].stack, length_of(&segments[i]));
-    struct td_whereabouts *where = td_tally_settle(&sampling->causes, &why->clues->source->names, why->causes.count);
-    for (size_t i = 0; i < why->causes.count; i++)
-        why->causes.items[i].where = where[i];
-    for (size_t i = 0; i < why->path.segments.count; i++)
-        if (segments[i].kind == TD_CAUSE_CPU)
-            segments[i].stack = where[segments[i].cause].stack;
-    free(where);
-
-    struct td_cause *main = why->causes.items;
-    main->seems_to_spin = main->kind == TD_CAUSE_CPU &&
-                          (why->clues->of_stack[main->where.stack] & TD_CLUE_SPIN ||
-                           (is_tight_loop(&why->clues->source->trace, &sampling->main_frames) &&
-                            could_be_released(&why->clues->source->trace, main->thread, sampling->last_main_ns)));
-}
-
-static uint32_t find_first_competitor(const struct td_why *why)
-{
-    uint32_t first = TD_NONE;
-    for (uint32_t i = 0; i < why->competitors.count; i++)
-        if (!why->competitors.items[i].cause &&
-            (first == TD_NONE || compare_competitors(&why->competitors.items[i], &why->competitors.items[first]) < 0))
-            first = i;
-    return first;
-}
-
-static bool explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                    bool is_sketch, struct td_error *err)
-{
-    const struct td_source *source = clues->source;
-    struct sampling sampling = {.why = why, .is_sketch = is_sketch};
-    *why = (struct td_why){clues, .span = {selection->items[0].span.start_ns, td_vec_last(selection).span.end_ns}};
-    if (thread >= source->trace.tables[TD_THREADS].count)
-        return td_fail(err, TD_ERR_FORMAT, "the trace does not say which thread that is");
-    if (!td_path_walk(&why->path, clues, thread, selection, err)) {
-        td_why_fini(why);
-        return false;
-    }
-    td_path_split_interrupts(&why->path, &source->trace, why->span);
-    sum_causes(why);
-    choose_hops(why);
-    td_why_find_competitors(why, &sampling.competitor_ids, &sampling.competitors);
-    sampling.first_competitor = find_first_competitor(why);
-    take_samples(&sampling);
-    settle_competitors(why, &sampling.competitors);
-    settle_causes(why, &sampling);
-    if (is_sketch)
+    struct td_why *why = explainer->why;
+    const struct td_names *names = &why->clues->source->names;
+    settle_causes(explainer);
+    settle_competitors(why, &explainer->competitors);
+    if (explainer->question.detail == TD_SKETCH)
         td_tally_fini(&why->path.waits);
-    why->hop_waits = td_tally_settle(&why->path.waits, &source->names, why->path.hops.count);
-    why->hop_runs = td_tally_settle(&sampling.hops, &source->names, why->path.hops.count);
-    td_map_fini(&sampling.competitor_ids);
-    td_vec_free(&sampling.main_frames);
-    return true;
+    why->hop_waits = td_tally_settle(&why->path.waits, names, why->path.hops.count);
+    why->hop_runs = td_tally_settle(&explainer->hops, names, why->path.hops.count);
 }
 
-bool td_why_explain(struct td_why *why, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
-                    struct td_error *err)
+bool td_why_explain(struct td_why *why, const struct td_clues *clues, struct td_question question, struct td_error *err)
 {
-    return explain(why, clues, thread, selection, false, err);
-}
+    const struct td_spans *selection = question.selection;
+    struct explainer explainer = {why, question, .only_cause = TD_NONE, .only_competitor = TD_NONE};
+    struct td_tally *tallies[] = {&explainer.shares, &explainer.causes, &explainer.hops, &explainer.competitors, &explainer.leaves};
 
-bool td_why_sketch(struct td_why *why, const struct td_clues *clues, uint32_t thread, struct td_span span,
-                   struct td_error *err)
-{
-    return explain(why, clues, thread, TD_ONE_SPAN(span), true, err);
+    *why = (struct td_why){clues, .span = {selection->items[0].span.start_ns, td_vec_last(selection).span.end_ns}};
+    if (question.thread >= clues->source->trace.tables[TD_THREADS].count)
+        return td_fail(err, TD_ERR_FORMAT, "the trace does not say which thread that is");
+    bool ok = td_path_walk(&why->path, clues, question.thread, selection, take_stretch, &explainer, err);
+    if (ok)
+        settle(&explainer);
+    td_vec_free(&why->path.segments);
+    why->path.segments = explainer.kept;
+    td_segments_reverse(&why->path.segments);
+
+    for (size_t i = 0; i < TD_COUNT(tallies); i++)
+        td_tally_fini(tallies[i]);
+    td_map_fini(&explainer.cause_ids);
+    td_map_fini(&explainer.competitor_ids);
+    if (!ok)
+        td_why_fini(why);
+    return ok;
 }
 
 void td_why_fini(struct td_why *why)

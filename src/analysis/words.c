@@ -23,7 +23,7 @@ static void add_thread(const struct td_trace *trace, uint32_t thread, struct td_
 
 static const struct td_named_frame *frame_at(const struct td_names *names, uint32_t node)
 {
-    return &names->frames.items[names->stacks.nodes.items[node].frame];
+    return &names->frames[names->nodes[node].frame];
 }
 
 /* Frames with no symbols differ by offset, so their trunk ends early; their modules are then read from the whole stack.
@@ -32,7 +32,7 @@ static uint32_t place_of(const struct td_clues *clues, struct td_whereabouts whe
 {
     uint32_t place = td_clues_place(clues, where.trunk);
     const struct td_named_frame *frame = frame_at(&clues->source->names, place);
-    bool is_own = !(clues->of_frame[clues->source->names.stacks.nodes.items[place].frame] & TD_CLUE_PLUMBING);
+    bool is_own = !(clues->of_frame[clues->source->names.nodes[place].frame] & TD_CLUE_PLUMBING);
     return frame->has_symbol && is_own ? place : td_clues_place(clues, where.stack);
 }
 
@@ -55,10 +55,10 @@ static void add_in(const struct td_why *why, const char *preposition, struct td_
     td_clues_add_place(why->clues, place, text);
 
     while (caller && frame_at(names, caller)->module == frame->module)
-        caller = names->stacks.nodes.items[caller].parent;
+        caller = names->nodes[caller].parent;
     caller = td_clues_place(why->clues, caller);
     if (!frame->has_symbol && caller &&
-        !(why->clues->of_frame[names->stacks.nodes.items[caller].frame] & TD_CLUE_PLUMBING) &&
+        !(why->clues->of_frame[names->nodes[caller].frame] & TD_CLUE_PLUMBING) &&
         frame_at(names, caller)->module != frame->module) {
         td_text_add(text, " under ");
         td_clues_add_place(why->clues, caller, text);
@@ -72,7 +72,7 @@ static bool add_system_call(const struct td_why *why, uint32_t stack, struct td_
     const struct td_names *names = &why->clues->source->names;
     uint32_t call = stack, place = td_clues_place(why->clues, stack);
     while (call && frame_at(names, call)->in_kernel)
-        call = names->stacks.nodes.items[call].parent;
+        call = names->nodes[call].parent;
     if (call == stack || call == place || !frame_at(names, call)->has_symbol || frame_at(names, place)->in_kernel ||
         !frame_at(names, place)->has_symbol)
         return false;
@@ -83,7 +83,7 @@ static bool add_system_call(const struct td_why *why, uint32_t stack, struct td_
 
 static struct td_switch longest_switch(const struct td_why *why, const struct td_cause *cause)
 {
-    return td_trace_switch(trace_of(why), why->path.segments.items[cause->longest].row);
+    return td_trace_switch(trace_of(why), cause->longest.row);
 }
 
 static void add_rival(const struct td_why *why, const struct td_cause *cause, struct td_text *text)
@@ -115,7 +115,7 @@ static void add_ready(const struct td_why *why, const struct td_cause *cause, st
                        longest_switch(why, cause).priority);
     if (cause->kind == TD_CAUSE_AFFINITY)
         td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d",
-                       why->path.segments.items[cause->longest].cpu);
+                       cause->longest.cpu);
 }
 
 static const char *verb_of_wait(const struct td_why *why, const struct td_cause *cause)
@@ -200,7 +200,7 @@ static void check_file(void *context, uint32_t row, const void *fields)
 {
     struct file_search *search = context;
     const struct td_operation *operation = fields;
-    const struct td_segment *longest = &search->why->path.segments.items[search->why->causes.items[0].longest];
+    const struct td_segment *longest = &search->why->causes.items[0].longest;
     int64_t time_ns = td_span_length(td_span_clip((struct td_span){operation->start_ns, operation->end_ns},
                                                   (struct td_span){longest->start_ns, longest->end_ns}));
     (void)row;
@@ -215,7 +215,7 @@ static void add_file(const struct td_why *why, bool brief, struct td_text *text)
 {
     static const enum td_table_id tables[] = {TD_FILES, TD_FAULTS, TD_DISK};
     const struct td_trace *trace = trace_of(why);
-    const struct td_segment *longest = &why->path.segments.items[why->causes.items[0].longest];
+    const struct td_segment *longest = &why->causes.items[0].longest;
     struct file_search search = {.why = why};
 
     for (uint32_t hop = why->causes.items[0].hop; hop != TD_NONE && !search.best_ns;
@@ -242,7 +242,7 @@ static void add_stuck_threads(const struct td_why *why, struct td_text *text)
     const struct td_cause *main = why->causes.items;
     td_ids rows = {0};
     if (longest_switch(why, main).known & TD_SAW_OUT)
-        td_find_stuck(why->clues, why->path.segments.items[main->longest].row, &rows);
+        td_find_stuck(why->clues, main->longest.row, &rows);
     for (size_t i = 0; i < TD_MIN(rows.count, NAMED_BYSTANDERS); i++) {
         const struct td_switch row = td_trace_switch(trace_of(why), rows.items[i]);
         uint32_t stack = td_source_stack(why->clues->source, row.stack);

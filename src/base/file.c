@@ -1,9 +1,12 @@
 #include "base/file.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 bool td_file_open(const char *path, int *fd, struct stat *status, struct td_error *err)
 {
@@ -29,6 +32,26 @@ bool td_file_write_at(int fd, const void *bytes, size_t size, uint64_t offset, s
         done += written < 0 ? 0 : (size_t)written;
     }
     return true;
+}
+
+char *td_file_absolute(const char *path)
+{
+    char *whole = realpath(path, NULL);
+    if (whole)
+        return whole;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *folder = td_format("%.*s.", (int)(name - path), path), *real_folder = realpath(folder, NULL);
+    whole = real_folder ? td_format("%s/%s", real_folder[1] ? real_folder : "", name) : td_format("%s", path);
+    free(folder);
+    free(real_folder);
+    return whole;
+}
+
+uint64_t td_file_stamp(uint64_t hash, const struct stat *status)
+{
+    const int64_t facts[] = {(int64_t)status->st_ino, status->st_size,        status->st_mtim.tv_sec,
+                             status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+    return XXH3_64bits_withSeed(facts, sizeof facts, hash);
 }
 
 bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err)

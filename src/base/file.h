@@ -16,6 +16,11 @@ struct td_mapping {
 bool td_file_open(const char *path, int *fd, struct stat *status, struct td_error *err);
 bool td_file_write_at(int fd, const void *bytes, size_t size, uint64_t offset, struct td_error *err);
 
+/* The path with its links resolved, for the caller to free. Of a file that is gone, those of its folder. */
+char *td_file_absolute(const char *path);
+/* Folds into `hash` what changes when a file is written or replaced, even by one of the same size and date. */
+uint64_t td_file_stamp(uint64_t hash, const struct stat *status);
+
 /* Maps all of `fd` read-only. The mapping outlives the descriptor. */
 bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err);
 void td_mapping_close(struct td_mapping *mapping);

@@ -1,4 +1,5 @@
 libtd_a_SOURCES += \
+	%D%/best.c %D%/best.h \
 	%D%/cursor.h \
 	%D%/error.c %D%/error.h \
 	%D%/file.c %D%/file.h \

@@ -6,7 +6,7 @@ static void grow(struct td_map *map)
 {
     const struct td_map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->slots = td_alloc(map->capacity, sizeof *map->slots);
+    map->slots = td_alloc_table(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].used)
             *td_map_probe(map, old.slots[i].key) = old.slots[i];

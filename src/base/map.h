@@ -41,6 +41,13 @@ static inline struct td_map_slot *td_map_probe(const struct td_map *map, uint64_
     return &map->slots[i];
 }
 
+/* Starts to fetch the slot of a key that will soon be looked up. */
+static inline void td_map_foresee(const struct td_map *map, uint64_t key)
+{
+    if (map->capacity)
+        td_foresee(&map->slots[(size_t)td_scramble(key) & (map->capacity - 1)]);
+}
+
 /* The value of `key`, or TD_NONE. */
 static inline uint32_t td_map_get(const struct td_map *map, uint64_t key)
 {

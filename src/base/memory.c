@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void (*out_of_memory)(void) = abort;
 
@@ -29,6 +30,16 @@ void *td_alloc_apart(size_t size)
     enum { LINE_PAIR = 128 }; /* processors fetch two at a time */
     size += LINE_PAIR - size % LINE_PAIR;
     return memset(checked(aligned_alloc(LINE_PAIR, size)), 0, size);
+}
+
+void *td_alloc_table(size_t count, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    if (count * size % HUGE_PAGE || !count)
+        return td_alloc(count, size);
+    void *table = checked(aligned_alloc(HUGE_PAGE, count * size));
+    madvise(table, count * size, MADV_HUGEPAGE);
+    return memset(table, 0, count * size);
 }
 
 void *td_resize(void *block, size_t count, size_t size)

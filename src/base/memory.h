@@ -15,6 +15,13 @@
 #define TD_CLAMP(value, low, high) TD_MAX(TD_MIN(value, high), low)
 #define TD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For a loop that gains from wide registers: it is also compiled for AVX2, and the loader picks. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define TD_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define TD_VECTORISED
+#endif
+
 #define TD_NONE UINT32_MAX /* no row, no id */
 #define TD_NULL INT64_MIN  /* a value that the trace does not give */
 
@@ -23,12 +30,21 @@ void td_on_out_of_memory(void (*handler)(void));
 
 /* Zeroed. */
 void *td_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
-/* Zeroed, and in cache lines of its own, for what one thread keeps writing while others work. */
+/* Zeroed, and in cache lines of its own, so that no other thread's writes nearby slow its use. */
 void *td_alloc_apart(size_t size) __attribute__((returns_nonnull));
+/* Zeroed, and in huge pages if it is large, for a table that is probed all over. */
+void *td_alloc_table(size_t count, size_t size) __attribute__((returns_nonnull));
 void *td_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void *td_duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *td_format(const char *format, ...) TD_PRINTF(1) __attribute__((returns_nonnull));
 char *td_vformat(const char *format, va_list args) __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Starts to fetch what will soon be read. */
+static inline void td_foresee(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile(""); /* gcc drops the calls of a function that only prefetches */
+}
 
 /* For a stream of writes to memory that another core has just read: asks for the line that is some way ahead. */
 static inline void td_write_ahead(const void *next)

@@ -9,7 +9,7 @@
 
 enum { UTF8_MAX = 4 };
 
-static char *extend(struct td_text *text, size_t size)
+static inline char *extend(struct td_text *text, size_t size)
 {
     if (!text->bytes || text->length + size >= text->capacity)
         text->bytes = td_vec_grow(text->bytes, &text->capacity, text->length + size + 1, 1);
@@ -48,13 +48,18 @@ void td_text_repeat(struct td_text *text, const char *string, size_t count)
 
 void td_text_add_decimal(struct td_text *text, uint64_t value)
 {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    td_text_append(text, digits + first, sizeof digits - first);
+    enum { MOST_DIGITS = 20 };
+    size_t length = 1;
+    for (uint64_t power = 10; length < MOST_DIGITS && value >= power; power *= 10)
+        length++;
+    char *digits = extend(text, length);
+    for (; length >= 2; length -= 2, value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        digits[length - 2] = (char)('0' + pair / 10);
+        digits[length - 1] = (char)('0' + pair % 10);
+    }
+    if (length)
+        digits[0] = (char)('0' + value);
 }
 
 static bool steers_display(ucs4_t code)
@@ -99,6 +104,14 @@ void td_text_add_valid(struct td_text *text, const char *string)
 void td_text_add_utf16(struct td_text *text, struct td_cursor *cursor)
 {
     while (cursor->left >= 2) {
+        size_t plain = 0;
+        while (plain < cursor->left / 2 && cursor->pos[2 * plain] - 1U < 0x7f && !cursor->pos[2 * plain + 1])
+            plain++;
+        for (char *ascii = extend(text, plain); plain; plain--)
+            *ascii++ = (char)td_cursor_u16(cursor);
+        if (cursor->left < 2)
+            return;
+
         struct td_cursor ahead = *cursor;
         uint16_t units[2];
         units[0] = td_cursor_u16(&ahead);

@@ -135,3 +135,49 @@ int64_t td_monotonic_ns(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * TD_SECOND + now.tv_nsec;
 }
+
+int64_t td_timespec_ns(struct timespec time)
+{
+    return td_add(td_scale(time.tv_sec, TD_SECOND, 1), time.tv_nsec);
+}
+
+bool td_parse_size(const char *text, int64_t *bytes)
+{
+    static const char prefixes[] = "kmgt";
+    char *end;
+    double size = strtod(text, &end);
+    bool has_number = end > text;
+    end += strspn(end, " ");
+    const char *prefix = *end ? strchr(prefixes, *end | ' ') : NULL;
+    for (const char *step = prefixes; prefix && step <= prefix; step++)
+        size *= 1000;
+    end += prefix != NULL;
+    end += (*end | ' ') == 'b';
+    if (!has_number || *end || !(size >= 0 && size < (double)TD_TIME_MAX))
+        return false;
+    *bytes = (int64_t)size;
+    return true;
+}
+
+void td_text_add_size(struct td_text *text, int64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    double size = (double)bytes;
+    for (; size >= 999.5 && unit + 1 < TD_COUNT(units); unit++)
+        size /= 1000;
+    td_text_printf(text, "%.*f %s", unit && size < 9.95, size, units[unit]);
+}
+
+void td_text_add_date(struct td_text *text, int64_t ns, bool is_exact)
+{
+    time_t seconds = (time_t)(ns / TD_SECOND);
+    struct tm local;
+    char day[64], zone[16];
+    if (ns < 0 || !localtime_r(&seconds, &local) || !strftime(day, sizeof day, "%Y-%m-%d %H:%M:%S", &local) ||
+        !strftime(zone, sizeof zone, "%z", &local))
+        return;
+    td_text_add(text, day);
+    if (is_exact)
+        td_text_printf(text, ".%03d %s", (int)(ns % TD_SECOND / TD_MS), zone);
+}

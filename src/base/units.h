@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <time.h>
+
 #define TD_US INT64_C(1000)
 #define TD_MS INT64_C(1000000)
 #define TD_SECOND INT64_C(1000000000)
@@ -15,6 +17,13 @@ bool td_parse_duration(const char *text, int64_t *ns);
 /* Parses a decimal number, or a hexadecimal one after "0x". Values past INT64_MAX wrap, as addresses do. */
 bool td_parse_integer(const char *text, int64_t *value);
 
+/* Parses "500M" or "1.5 GB" to bytes, in powers of 1000. A bare number is bytes. */
+bool td_parse_size(const char *text, int64_t *bytes);
+
+/* "12 kB", "1.5 GB" */
+void td_text_add_size(struct td_text *text, int64_t bytes);
+/* "2024-03-01 12:00:05", in local time, from nanoseconds since 1970; with ".123 +0100" if `is_exact`. */
+void td_text_add_date(struct td_text *text, int64_t ns, bool is_exact);
 /* "1,234,567" */
 void td_text_add_count(struct td_text *text, int64_t count);
 /* "870 ns", "174.9 us", "1,303.5 ms", "120.4 s" */
@@ -26,6 +35,7 @@ int td_decimals_for(int64_t step_ns);
 
 /* value * numerator / denominator, without overflow on the way. Saturates. */
 int64_t td_scale(int64_t value, int64_t numerator, int64_t denominator);
+int64_t td_timespec_ns(struct timespec time);
 int64_t td_monotonic_ns(void);
 
 /* Saturates, and never yields TD_NULL. */

@@ -12,6 +12,27 @@ bool td_progress_report(const struct td_progress *progress, const char *stage, u
     return true;
 }
 
+int64_t td_pace_time_left(struct td_pace *pace, const char *stage, uint64_t done, uint64_t total)
+{
+    enum { LEAST_OBSERVED_NS = 200 * TD_MS };
+    double share = total ? (double)TD_MIN(done, total) / (double)total : 0;
+    int64_t now_ns = td_monotonic_ns();
+    if (!pace->stage || strcmp(stage, pace->stage) != 0 || share < pace->start_share)
+        *pace = (struct td_pace){stage, now_ns, share};
+    if (now_ns - pace->start_ns < LEAST_OBSERVED_NS || share - pace->start_share < 1e-4)
+        return TD_NULL;
+    return (int64_t)((double)(now_ns - pace->start_ns) * (1 - share) / (share - pace->start_share));
+}
+
+void td_text_add_progress(struct td_text *text, uint64_t done, uint64_t total, int64_t left_ns)
+{
+    enum { MOST_SECONDS = 90 };
+    int64_t seconds = left_ns / TD_SECOND + 1;
+    td_text_printf(text, "%3d%%", total ? (int)(TD_MIN(done, total) * 100 / total) : 0);
+    if (left_ns != TD_NULL)
+        td_text_printf(text, "  %d %s left", (int)(seconds > MOST_SECONDS ? (seconds + 30) / 60 : seconds), seconds > MOST_SECONDS ? "min" : "s");
+}
+
 struct job {
     void (*task)(void *context, size_t worker, size_t index);
     void *context;

@@ -3,6 +3,7 @@
 #define TD_BASE_WORK_H
 
 #include "base/pool.h"
+#include "base/units.h"
 
 /* `report` is called often, only on the thread that started the work, and returns false to cancel it. */
 struct td_progress {
@@ -13,6 +14,18 @@ struct td_progress {
 /* Fails with TD_ERR_CANCELLED if the work should stop. `progress` may be NULL. */
 bool td_progress_report(const struct td_progress *progress, const char *stage, uint64_t done, uint64_t total,
                         struct td_error *err);
+
+/* How fast the stages of some work go. It starts zeroed. */
+struct td_pace {
+    const char *stage;
+    int64_t start_ns;
+    double start_share;
+};
+
+/* Call for every report. Returns the time that the stage still needs, or TD_NULL if it is too early to say. */
+int64_t td_pace_time_left(struct td_pace *pace, const char *stage, uint64_t done, uint64_t total);
+/* Appends " 42%", then "  12 s left" if that is known. */
+void td_text_add_progress(struct td_text *text, uint64_t done, uint64_t total, int64_t left_ns);
 
 /* Calls `task` once for each index below `count`. Calls with the same `worker` never overlap.
  * Fails only when cancelled, and some tasks have then not run. */

@@ -5,6 +5,7 @@
 #include "analysis/hangs.h"
 #include "analysis/why.h"
 #include "cli/output.h"
+#include "store/cache.h"
 
 struct td_session {
     const struct td_arguments *arguments;
@@ -12,7 +13,9 @@ struct td_session {
     struct td_filter filter;
     struct td_spans selection;
     struct td_clues clues;
+    struct td_cache_options cache;
     struct td_progress progress;
+    struct td_pace pace;
     int64_t progress_due_ns;
     bool shows_progress, ascii, told_notices;
 };
@@ -46,6 +49,7 @@ bool td_run_stacks(struct td_session *session, struct td_error *err);
 bool td_run_timeline(struct td_session *session, struct td_error *err);
 bool td_run_hangs(struct td_session *session, struct td_error *err);
 bool td_run_why(struct td_session *session, struct td_error *err);
+bool td_run_cache(struct td_session *session, struct td_error *err);
 bool td_run_report(struct td_session *session, struct td_error *err);
 
 #endif

@@ -3,7 +3,8 @@
 
 bool td_session_find_hangs(struct td_session *session, struct td_hangs *hangs, struct td_error *err)
 {
-    return td_hangs_find(hangs, &session->clues, TD_NONE, session->selection.count ? &session->selection : NULL, err) &&
+    bool ok = session->selection.count ? td_clues_need(&session->clues, &session->source, err) && td_hangs_find(hangs, &session->clues, TD_NONE, &session->selection, err) : td_hangs_of_trace(hangs, &session->source, &session->clues, err);
+    return ok &&
            td_hangs_filter(hangs, &session->source, &session->filter, err);
 }
 
@@ -74,7 +75,7 @@ bool td_run_hangs(struct td_session *session, struct td_error *err)
 {
     struct td_hangs hangs = {0};
     bool ok = td_session_check_filter(session, &td_schemas[TD_THREADS], err) && td_session_open(session, err) &&
-              td_clues_init(&session->clues, &session->source, err) && td_session_find_hangs(session, &hangs, err);
+              td_session_find_hangs(session, &hangs, err);
     if (ok)
         td_print_hangs(session, &hangs, session->arguments->limit);
     td_hangs_fini(&hangs);

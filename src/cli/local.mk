@@ -1,5 +1,7 @@
 tracedig_SOURCES += \
+	%D%/cache.c \
 	%D%/commands.h \
+	%D%/encode.c %D%/encode.h \
 	%D%/hangs.c \
 	%D%/info.c \
 	%D%/main.c \

@@ -22,6 +22,7 @@ static const struct command {
     {"timeline", "TRACE [GRAPH...]", "Draw cpu, cpus, processes or threads over time", 1, SIZE_MAX},
     {"hangs", "TRACE", "List what deserves a look, the most suspect first", 1, 1},
     {"why", "TRACE", "Explain a thread's stall, or its time in --range", 1, 1},
+    {"cache", "[list | clear [TRACE...]]", "List the indexes that are kept, or remove them", 0, SIZE_MAX},
 };
 
 static const struct option_row {
@@ -45,6 +46,7 @@ static const struct option_row {
     {"symfs", "DIR", "Look for programs and libraries under DIR", FOR_ALL},
     {"kallsyms", "FILE", "The recorded machine's /proc/kallsyms", FOR_ALL},
     {"cache-dir", "DIR", "Keep the index here, not in ~/.cache/tracedig", FOR_ALL},
+    {"cache-limit", "SIZE", "Drop the least recently used indexes past this (10G)", FOR_ALL},
     {"keymap", "FILE", "Read keys from this file too", FOR(OPEN)},
     {"theme", "NAME", "dark, light or mono, or a theme file", FOR(OPEN)},
     {"ascii", NULL, "Draw with ASCII only", FOR_ALL},

@@ -2,8 +2,8 @@
 #ifndef TD_CLI_OUTPUT_H
 #define TD_CLI_OUTPUT_H
 
+#include "cli/encode.h"
 #include "cli/options.h"
-#include "query/result.h"
 
 /* Prints the first `limit` rows. In JSON that is an array of objects. */
 void td_print_result(const struct td_result *result, enum td_output_format format, size_t limit);
@@ -13,7 +13,6 @@ void td_print_record(const struct td_result *result);
 /* Appends the row at `position` as the members of a JSON object, without the braces. */
 void td_add_json_members(const struct td_result *result, size_t position, struct td_text *out);
 void td_add_json_rows(const struct td_result *result, size_t first, size_t count, struct td_text *out);
-void td_add_json_string(const char *string, struct td_text *out);
 
 /* Prints clean text wrapped at spaces, each line after `indent`. */
 void td_print_paragraph(const char *text, int indent);

@@ -64,8 +64,7 @@ static bool print_hangs(struct td_session *session, struct td_error *err)
         td_print_hangs(session, &hangs, LISTED);
     }
     if (ok && hangs.all.count) {
-        ok = td_why_explain(&why, &session->clues, hangs.all.items[0].suspect.thread,
-                            TD_ONE_SPAN(hangs.all.items[0].suspect.span), err);
+        ok = td_why_explain(&why, &session->clues, (struct td_question){hangs.all.items[0].suspect.thread, TD_ONE_SPAN(hangs.all.items[0].suspect.span), .detail = TD_SUMMED}, err);
         putchar('\n');
         if (ok)
             td_print_why(&why, true);
@@ -79,7 +78,7 @@ bool td_run_report(struct td_session *session, struct td_error *err)
 {
     if (session->arguments->format != TD_FORMAT_TEXT)
         return td_run_hangs(session, err);
-    bool ok = td_session_open(session, err) && td_clues_init(&session->clues, &session->source, err);
+    bool ok = td_session_open(session, err) && td_clues_need(&session->clues, &session->source, err);
     if (ok)
         print_heading(session);
     ok = ok && print_hangs(session, err);

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROGRESS_DELAY_NS = 300 * TD_MS, PROGRESS_PERIOD_NS = 100 * TD_MS, BAR_WIDTH = 30 };
+enum { PROGRESS_DELAY_NS = 300 * TD_MS, PROGRESS_PERIOD_NS = 100 * TD_MS, BAR_WIDTH = 30, LINE_WIDTH = 64 };
+
+#define DEFAULT_CACHE_LIMIT "10G"
 
 static volatile sig_atomic_t caught_signal;
 
@@ -22,18 +24,20 @@ static void note_signal(int number)
 static void erase_progress(struct td_session *session)
 {
     if (session->shows_progress)
-        fprintf(stderr, "\r%*s\r", BAR_WIDTH + 24, "");
+        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
     session->shows_progress = false;
 }
 
 static bool show_progress(void *context, const char *stage, uint64_t done, uint64_t total)
 {
     struct td_session *session = context;
-    int64_t now_ns = td_monotonic_ns();
+    int64_t now_ns = td_monotonic_ns(), left_ns = td_pace_time_left(&session->pace, stage, done, total);
     if (now_ns >= session->progress_due_ns && total) {
-        int percent = (int)(TD_MIN(done, total) * 100 / total);
-        fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", stage, BAR_WIDTH, percent * BAR_WIDTH / 100,
-                "##############################", percent);
+        struct td_text line = {0};
+        td_text_printf(&line, "%-10s [%-*.*s] ", stage, BAR_WIDTH, (int)(TD_MIN(done, total) * BAR_WIDTH / total), "##############################");
+        td_text_add_progress(&line, done, total, left_ns);
+        fprintf(stderr, "\r%-*s", LINE_WIDTH, line.bytes);
+        td_text_fini(&line);
         session->progress_due_ns = now_ns + PROGRESS_PERIOD_NS;
         session->shows_progress = true;
     }
@@ -48,6 +52,15 @@ static bool check_paths(const struct td_symbol_options *options, struct td_error
     if (options->kallsyms && access(options->kallsyms, R_OK) != 0)
         return td_fail(err, TD_ERR_USAGE, "--kallsyms %s: no such file, or it cannot be read", options->kallsyms);
     return true;
+}
+
+static bool read_cache_options(struct td_cache_options *cache, const struct td_arguments *arguments, struct td_error *err)
+{
+    const char *given = arguments->values[TD_OPTION_CACHE_LIMIT], *usual = getenv("TRACEDIG_CACHE_LIMIT");
+    const char *limit = given ? given : usual && *usual ? usual : DEFAULT_CACHE_LIMIT;
+    cache->folder = arguments->values[TD_OPTION_CACHE_DIR];
+    return td_parse_size(limit, &cache->limit_bytes) ||
+           td_fail(err, TD_ERR_USAGE, "%s%s: give a size, such as 500M or 20G", given ? "--cache-limit " : "TRACEDIG_CACHE_LIMIT=", limit);
 }
 
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
@@ -66,7 +79,7 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
     for (size_t i = 0; i < arguments->filters.count && arguments->command != TD_COMMAND_OPEN; i++)
         if (td_filter_is_several(arguments->filters.items[i]))
             td_warn("--where '%s' is taken as one clause. Give each its own --where.", arguments->filters.items[i]);
-    return check_paths(&symbols, err);
+    return check_paths(&symbols, err) && read_cache_options(&session->cache, arguments, err);
 }
 
 void td_session_fini(struct td_session *session)
@@ -90,7 +103,7 @@ static bool load(struct td_session *session, struct td_error *err)
 
     session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
     bool ok = td_load(&session->source.trace, session->arguments->trace,
-                      session->arguments->values[TD_OPTION_CACHE_DIR], &session->progress, err);
+                      &session->cache, &session->progress, err);
     erase_progress(session);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         sigaction(endings[i], &before[i], NULL);

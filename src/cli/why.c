@@ -3,12 +3,12 @@
 #include "analysis/words.h"
 #include "cli/commands.h"
 
-static bool explain(struct td_session *session, const struct td_filter *filter, struct td_why *why, bool *is_stall,
+static bool explain(struct td_session *session, const struct td_filter *filter, enum td_detail detail, struct td_why *why, bool *is_stall,
                     struct td_error *err)
 {
     const char *name = session->arguments->values[TD_OPTION_THREAD];
     struct td_target target;
-    if (!td_clues_init(&session->clues, &session->source, err) ||
+    if (!td_clues_need(&session->clues, &session->source, err) ||
         !td_target_find(&target, &session->clues, name, filter, session->selection.count ? &session->selection : NULL,
                         err))
         return false;
@@ -18,7 +18,7 @@ static bool explain(struct td_session *session, const struct td_filter *filter, 
     if (!target.is_stall && !session->selection.count)
         td_warn("No hang was found in this thread, so this is its longest time off the CPU. --range chooses another.");
     *is_stall = target.is_stall;
-    return td_why_explain(why, &session->clues, target.thread, TD_ONE_SPAN(target.span), err);
+    return td_why_explain(why, &session->clues, (struct td_question){target.thread, TD_ONE_SPAN(target.span), .detail = detail}, err);
 }
 
 bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err)
@@ -28,7 +28,7 @@ bool td_session_prepare_path(struct td_session *session, const struct td_schema 
     if (schema->id != TD_PATH)
         return !session->arguments->values[TD_OPTION_THREAD] ||
                td_fail(err, TD_ERR_USAGE, "--thread is for the table path; for %s use --where tid=ID", schema->name);
-    if (!explain(session, NULL, &why, &is_stall, err))
+    if (!explain(session, NULL, TD_WHOLE, &why, &is_stall, err))
         return false;
     td_why_publish(&why);
     td_why_fini(&why);
@@ -215,7 +215,7 @@ bool td_run_why(struct td_session *session, struct td_error *err)
     struct td_why why;
     bool is_stall;
     if (!td_session_check_filter(session, &td_schemas[TD_THREADS], err) || !td_session_open(session, err) ||
-        !explain(session, &session->filter, &why, &is_stall, err))
+        !explain(session, &session->filter, TD_SUMMED, &why, &is_stall, err))
         return false;
 
     if (session->arguments->format == TD_FORMAT_JSON) {

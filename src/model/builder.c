@@ -8,7 +8,7 @@
 
 struct td_builder *td_builder_new(int fd, uint64_t identity, const struct td_progress *progress)
 {
-    struct td_builder *builder = td_alloc(1, sizeof *builder);
+    struct td_builder *builder = td_alloc_apart(sizeof *builder);
     builder->progress = progress;
     builder->pool = td_pool_new();
     builder->facts.wall_start_ns = TD_NULL;
@@ -72,8 +72,7 @@ uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sampl
     struct td_table_writer *table = &builder->tables[TD_SAMPLES];
     td_sched_sighting(builder, sample->cpu, sample->thread, sample->time_ns);
     struct td_sample *row = td_table_append(table);
-    *row = *sample;
-    row->time_ns = builder->now_ns;
+    *row = (struct td_sample){builder->now_ns, sample->weight, sample->thread, sample->stack, sample->frame, sample->event, sample->cpu};
     return table->count - 1;
 }
 

@@ -8,4 +8,5 @@ libtd_a_SOURCES += \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/tasks.c %D%/tasks.h \
 	%D%/trace.c %D%/trace.h \
+	%D%/track_writer.c \
 	%D%/tracks.c %D%/tracks.h

@@ -61,7 +61,8 @@ static uint32_t add_row(struct td_builder *builder, uint32_t thread, const struc
 {
     struct td_table_writer *table = &builder->tables[TD_SWITCHES];
     struct td_switch *added = td_table_append(table);
-    *added = (struct td_switch){row->wait_ns, row->ready_ns, row->in_ns, row->end_ns, thread, row->readier, row->old_thread, row->stack, row->readier_stack, row->reason, row->cpu, row->priority, row->known, row->wake};
+    *added = *row;
+    added->thread = thread;
     return table->count - 1;
 }
 

@@ -139,6 +139,7 @@ void td_space_load(struct td_builder *builder, const struct td_load *load)
     td_vec_push(&spaces->images, image);
 
     insert_region(own_regions(space), (struct td_region){load->base, load->base + size, id});
+    spaces->last_change_ns = TD_MAX(spaces->last_change_ns, load->time_ns);
     space->newest_image = id;
     space->generation = ++spaces->generations;
 }
@@ -156,6 +157,7 @@ void td_space_unload(struct td_builder *builder, uint32_t process, uint64_t base
     if (id == TD_NONE)
         return;
     builder->spaces.images.items[id].unloaded = true;
+    builder->spaces.last_change_ns = TD_MAX(builder->spaces.last_change_ns, time_ns + 1);
     td_life_end(&builder->spaces.images.items[id].life, time_ns);
     space_of(builder, process)->generation = ++builder->spaces.generations;
 }

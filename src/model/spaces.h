@@ -39,6 +39,7 @@ struct td_spaces {
     TD_VEC(struct td_module) modules;
     struct td_map module_ids;
     uint64_t generations;
+    int64_t last_change_ns; /* from which on an address resolves as it does now */
 };
 
 struct td_load {

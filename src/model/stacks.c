@@ -11,7 +11,7 @@ void td_stacks_init(struct td_stacks *stacks)
     td_trie_init(&stacks->trie);
     td_vec_push(&stacks->frames, (struct td_frame){0});
     td_stacks_promise(stacks);
-    td_stacks_join(stacks, 0, 0);
+    td_vec_push(&stacks->joined, (struct td_stack){0});
 }
 
 void td_stacks_fini(struct td_stacks *stacks)
@@ -24,6 +24,12 @@ void td_stacks_fini(struct td_stacks *stacks)
     td_map_fini(&stacks->frame_ids);
     td_map_fini(&stacks->joined_ids);
     td_map_fini(&stacks->memo);
+    td_map_fini(&stacks->part_ids);
+    td_vec_free(&stacks->of_leaves);
+    for (size_t i = 0; i < TD_RECENT_CHAINS; i++) {
+        td_vec_free(&stacks->recent[i].addresses);
+        td_vec_free(&stacks->recent[i].nodes);
+    }
 }
 
 static uint32_t process_of(struct td_builder *builder, uint32_t thread)
@@ -34,16 +40,9 @@ static uint32_t process_of(struct td_builder *builder, uint32_t thread)
 /* Differs whenever an address might resolve differently. Until a thread's process is known, the thread stands alone. */
 static uint64_t space_key(struct td_builder *builder, uint32_t thread)
 {
-    uint32_t process = process_of(builder, thread);
+    uint32_t process = thread == TD_NONE ? TD_NONE : process_of(builder, thread);
     uint64_t own = process == TD_NONE ? ~(uint64_t)thread : td_builder_process(builder, process)->space.generation;
     return own ^ builder->spaces.kernel.generation << 32;
-}
-
-static uint32_t *memo_slot(struct td_stacks *stacks, uint64_t key)
-{
-    if (stacks->memo.count >= MEMO_LIMIT)
-        td_map_fini(&stacks->memo);
-    return td_map_at(&stacks->memo, key);
 }
 
 uint64_t td_stacks_hash(struct td_cursor chain)
@@ -53,7 +52,24 @@ uint64_t td_stacks_hash(struct td_cursor chain)
 
 uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, uint64_t chain_hash)
 {
-    return memo_slot(&builder->stacks, chain_hash ^ space_key(builder, thread));
+    if (builder->stacks.memo.count >= MEMO_LIMIT)
+ td_map_fini(&builder->stacks.memo);
+    return td_map_at(&builder->stacks.memo, chain_hash ^ space_key(builder, thread));
+}
+
+void td_stacks_foresee(struct td_builder *builder, uint32_t thread, uint64_t chain_hash)
+{
+    td_map_foresee(&builder->stacks.memo, chain_hash ^ space_key(builder, thread));
+}
+
+void td_stacks_foresee_use(struct td_builder *builder, uint32_t thread, uint64_t chain_hash)
+{
+    const struct td_stacks *stacks = &builder->stacks;
+    uint32_t id = td_map_get(&stacks->memo, chain_hash ^ space_key(builder, thread));
+    if (id < stacks->parts.count)
+        td_foresee(&stacks->parts.items[id]);
+    if (id < stacks->of_leaves.count)
+        td_foresee(&stacks->of_leaves.items[id]);
 }
 
 static uint32_t intern_frame(struct td_builder *builder, struct td_origin origin, struct td_address address)
@@ -76,44 +92,89 @@ static uint32_t intern_frame(struct td_builder *builder, struct td_origin origin
 
 uint32_t td_stacks_leaf(struct td_builder *builder, struct td_origin origin, uint64_t address)
 {
-    uint32_t *frame = memo_slot(&builder->stacks, td_hash_add(space_key(builder, origin.thread), address));
+    uint32_t *frame = td_stacks_memo(builder, origin.thread, td_scramble(address));
     if (*frame == TD_NONE)
         *frame = intern_frame(builder, origin, (struct td_address){address, false});
     return *frame;
 }
 
+static uint32_t part_of_node(struct td_stacks *stacks, uint32_t node)
+{
+    if (!node)
+        return 0;
+    uint32_t *part = td_map_at(&stacks->part_ids, node);
+    if (*part == TD_NONE) {
+        *part = td_stacks_promise(stacks);
+        stacks->parts.items[*part].node = node;
+    }
+    return *part;
+}
+
 uint32_t td_stacks_of_leaf(struct td_stacks *stacks, uint32_t frame)
 {
-    uint64_t key = td_pair(TD_NONE, frame); /* no part has that id */
-    uint32_t stack = td_map_get(&stacks->joined_ids, key);
-    if (stack == TD_NONE) {
-        uint32_t part = td_stacks_promise(stacks);
-        stacks->parts.items[part] = td_trie_child(&stacks->trie, 0, frame);
-        stack = td_stacks_join(stacks, part, 0);
-        *td_map_at(&stacks->joined_ids, key) = stack;
-    }
-    return stack;
+    while (stacks->of_leaves.count <= frame)
+        td_vec_push(&stacks->of_leaves, 0);
+    uint32_t *stack = &stacks->of_leaves.items[frame];
+    if (!*stack)
+        *stack = td_stacks_join(stacks, part_of_node(stacks, td_trie_child(&stacks->trie, 0, frame)), 0);
+    return *stack;
 }
 
 uint32_t td_stacks_promise(struct td_stacks *stacks)
 {
-    td_vec_push(&stacks->parts, 0);
+    td_vec_push(&stacks->parts, (struct td_stack_part){0});
     return (uint32_t)stacks->parts.count - 1;
+}
+
+static uint32_t node_of(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses, size_t count)
+{
+    struct td_recent_chain *recent = &builder->stacks.recent[origin.thread % TD_RECENT_CHAINS];
+    uint64_t key = origin.time_ns >= builder->spaces.last_change_ns ? space_key(builder, origin.thread) : 0;
+    size_t shared = 0, most = key && key == recent->space_key ? TD_MIN(count, recent->nodes.count) : 0;
+
+    while (shared < most && addresses[count - 1 - shared].value == recent->addresses.items[shared].value &&
+           addresses[count - 1 - shared].is_return == recent->addresses.items[shared].is_return)
+        shared++;
+    recent->space_key = key;
+    recent->addresses.count = recent->nodes.count = shared;
+    uint32_t node = shared ? td_vec_last(&recent->nodes) : 0;
+    for (size_t i = count - shared; i--;) {
+        node = td_trie_child(&builder->stacks.trie, node, intern_frame(builder, origin, addresses[i]));
+        td_vec_push(&recent->addresses, addresses[i]);
+        td_vec_push(&recent->nodes, node);
+    }
+    return node;
+}
+
+uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses, size_t count)
+{
+    return part_of_node(&builder->stacks, node_of(builder, origin, addresses, count));
 }
 
 void td_stacks_fill(struct td_builder *builder, uint32_t part, struct td_origin origin,
                     const struct td_address *addresses, size_t count)
 {
-    uint32_t node = 0;
-    while (count--)
-        node = td_trie_child(&builder->stacks.trie, node, intern_frame(builder, origin, addresses[count]));
-    builder->stacks.parts.items[part] = node;
+    builder->stacks.parts.items[part].node = node_of(builder, origin, addresses, count);
+}
+
+static uint32_t *place_of_join(struct td_stacks *stacks, uint32_t inner_part, uint32_t outer_part)
+{
+    struct td_stack_part *part = &stacks->parts.items[outer_part ? outer_part : inner_part];
+    if (!inner_part || !outer_part)
+        return &part->alone;
+    for (size_t i = 0; i < TD_COUNT(part->joins); i++) {
+        if (part->joins[i].inner == inner_part || !part->joins[i].inner) {
+            part->joins[i].inner = inner_part;
+            return &part->joins[i].stack;
+        }
+    }
+    return td_map_at(&stacks->joined_ids, td_pair(inner_part, outer_part));
 }
 
 uint32_t td_stacks_join(struct td_stacks *stacks, uint32_t inner_part, uint32_t outer_part)
 {
-    uint32_t *id = td_map_at(&stacks->joined_ids, td_pair(inner_part, outer_part));
-    if (*id == TD_NONE) {
+    uint32_t *id = place_of_join(stacks, inner_part, outer_part);
+    if ((*id == TD_NONE || !*id) && (inner_part || outer_part)) {
         *id = (uint32_t)stacks->joined.count;
         td_vec_push(&stacks->joined, (struct td_stack){inner_part, outer_part});
     }
@@ -132,7 +193,7 @@ void td_stacks_write(struct td_builder *builder)
     }
     for (size_t i = 0; i < stacks->joined.count; i++) {
         struct td_stack *stack = &stacks->joined.items[i];
-        *stack = (struct td_stack){stacks->parts.items[stack->inner], stacks->parts.items[stack->outer]};
+        *stack = (struct td_stack){stacks->parts.items[stack->inner].node, stacks->parts.items[stack->outer].node};
     }
     struct td_index_writer *index = &builder->index;
     td_index_add_section(index, TD_SECTION_FRAMES, stacks->frames.items, stacks->frames.count, sizeof(struct td_frame));

@@ -80,27 +80,6 @@ bool td_trace_is_kernel_thread(const struct td_trace *trace, uint32_t thread)
            td_table_get(threads, (struct td_field)TD_FIELD(struct td_life, known), thread) & TD_OF_KERNEL;
 }
 
-struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
-{
-    const struct td_table *table = &trace->tables[TD_SWITCHES];
-    if (row >= table->count)
-        return (struct td_switch){.thread = TD_NONE, .readier = TD_NONE, .old_thread = TD_NONE, .cpu = TD_NO_CPU};
-
-    /* Spelled out because analysis loads rows by the million. The clamps keep a damaged index's times in order. */
-    struct td_switch found;
-#define LOAD(member) \
-    memcpy(&found.member, td_table_cell(table, (struct td_field)TD_FIELD(struct td_switch, member), row), \
-           sizeof found.member)
-    LOAD(wait_ns), LOAD(ready_ns), LOAD(in_ns), LOAD(end_ns), LOAD(thread), LOAD(readier), LOAD(old_thread);
-    LOAD(stack), LOAD(readier_stack), LOAD(reason), LOAD(cpu), LOAD(priority), LOAD(known), LOAD(wake);
-#undef LOAD
-    found.wait_ns = TD_CLAMP(found.wait_ns, 0, TD_TIME_MAX);
-    found.ready_ns = TD_CLAMP(found.ready_ns, found.wait_ns, TD_TIME_MAX);
-    found.in_ns = TD_CLAMP(found.in_ns, found.ready_ns, TD_TIME_MAX);
-    found.end_ns = TD_CLAMP(found.end_ns, found.in_ns, TD_TIME_MAX);
-    return found;
-}
-
 void td_trace_each_of(const struct td_trace *trace, enum td_table_id id, struct td_span span, struct td_sieve sieve,
                       td_row_visitor *visit, void *context)
 {

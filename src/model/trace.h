@@ -3,6 +3,7 @@
 #ifndef TD_MODEL_TRACE_H
 #define TD_MODEL_TRACE_H
 
+#include "base/work.h"
 #include "model/schema.h"
 #include "model/tracks.h"
 #include "store/strings.h"
@@ -48,7 +49,38 @@ static inline struct td_span td_trace_span(const struct td_trace *trace)
 struct td_life td_trace_thread(const struct td_trace *trace, uint32_t thread);
 struct td_life td_trace_process(const struct td_trace *trace, uint32_t process);
 bool td_trace_is_kernel_thread(const struct td_trace *trace, uint32_t thread);
-struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row);
+
+/* Analysis loads switches by the million. Inlined, these read only the columns that the caller uses. */
+static inline __attribute__((always_inline)) struct td_switch td_switch_in_block(const uint8_t *block, size_t i)
+{
+    struct td_switch row;
+#define LOAD(member) memcpy(&row.member, block + offsetof(struct td_switch, member) * TD_BLOCK_ROWS + i * sizeof row.member, sizeof row.member)
+    LOAD(wait_ns), LOAD(ready_ns), LOAD(in_ns), LOAD(end_ns), LOAD(thread), LOAD(readier), LOAD(old_thread);
+    LOAD(stack), LOAD(readier_stack), LOAD(reason), LOAD(cpu), LOAD(priority), LOAD(known), LOAD(wake);
+#undef LOAD
+    return row;
+}
+
+static inline __attribute__((always_inline)) struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
+{
+    const struct td_table *table = &trace->tables[TD_SWITCHES];
+    if (row >= table->count)
+        return (struct td_switch){.thread = TD_NONE, .readier = TD_NONE, .old_thread = TD_NONE, .cpu = TD_NO_CPU};
+
+    /* The masks keep a damaged index's times from overflowing. */
+    struct td_switch found = td_switch_in_block(td_table_block(table, row / TD_BLOCK_ROWS), row % TD_BLOCK_ROWS);
+    found.wait_ns &= 2 * TD_TIME_MAX - 1;
+    found.ready_ns &= 2 * TD_TIME_MAX - 1;
+    found.in_ns &= 2 * TD_TIME_MAX - 1;
+    found.end_ns &= 2 * TD_TIME_MAX - 1;
+    return found;
+}
+
+/* The switch at `position`, which is below the track's count. */
+static inline uint32_t td_track_row(const struct td_track *track, size_t position)
+{
+    return TD_MIN(track->rows[position], track->trace->tables[TD_SWITCHES].count - 1);
+}
 
 typedef void td_row_visitor(void *context, uint32_t row, const void *fields);
 

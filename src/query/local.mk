@@ -1,11 +1,19 @@
 libtd_a_SOURCES += \
+	%D%/bins.c %D%/bins.h \
+	%D%/cube.c %D%/cube.h \
+	%D%/fill_scan.c \
+	%D%/fill_tracks.c \
+	%D%/filling.h \
 	%D%/filter.c %D%/filter.h \
-	%D%/group.c \
+	%D%/grouping.c %D%/grouping.h \
 	%D%/lacks.c %D%/lacks.h \
+	%D%/listing.c %D%/listing.h \
+	%D%/percentiles.c \
 	%D%/pivot.c %D%/pivot.h \
 	%D%/preset.c %D%/preset.h \
 	%D%/query.h \
 	%D%/range.c %D%/range.h \
+	%D%/ranker.c %D%/ranker.h \
 	%D%/reader.c %D%/reader.h \
 	%D%/regex.c %D%/regex.h \
 	%D%/result.c %D%/result.h \
@@ -14,5 +22,6 @@ libtd_a_SOURCES += \
 	%D%/spec.c %D%/spec.h \
 	%D%/test.c %D%/test.h \
 	%D%/timeline.c %D%/timeline.h \
+	%D%/totals.c \
 	%D%/tree.c %D%/tree.h \
 	%D%/value.c %D%/value.h

@@ -21,7 +21,24 @@ struct td_query td_place_query(const struct td_place *place, struct td_query que
     return query;
 }
 
-static bool open_rows(const struct td_pivot *pivot, const struct td_query *query, struct td_result *children,
+static struct td_spec spec_of(const struct td_pivot *pivot)
+{
+    struct td_spec spec = pivot->spec;
+    /* Groups have no value of a plain column, so they are ordered by its extreme. */
+    const struct td_column *by = spec.order.item.key.column;
+    if (by && spec.order.item.total == TD_TOTAL_NONE && td_total_fits(TD_TOTAL_MAX, by) &&
+        td_items_find(&pivot->spec.groups, &spec.order.item) == pivot->spec.groups.count)
+        spec.order.item = td_item_of(by, spec.order.descending ? TD_TOTAL_MAX : TD_TOTAL_MIN);
+    return spec;
+}
+
+struct td_cube *td_pivot_cube(const struct td_pivot *pivot, const struct td_query *query, struct td_error *err)
+{
+    const struct td_spec spec = spec_of(pivot);
+    return td_cube_new(query, &spec, td_item_is_set(&pivot->row_order.item) ? &pivot->row_order : &pivot->spec.order, err);
+}
+
+static bool open_rows(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_result *children,
                       struct td_error *err)
 {
     struct td_items columns = {0};
@@ -29,14 +46,13 @@ static bool open_rows(const struct td_pivot *pivot, const struct td_query *query
         return false;
     for (size_t i = 0; i < pivot->spec.columns.count; i++)
         td_items_add(&columns, pivot->spec.columns.items[i]);
-    const struct td_order *order = td_item_is_set(&pivot->row_order.item) ? &pivot->row_order : &pivot->spec.order;
-    return td_result_of_rows(children, query, &columns, order, err);
+    return td_result_of_rows(children, query, &columns, td_cube_rows(cube, query, err), err);
 }
 
-static bool open_groups(const struct td_pivot *pivot, const struct td_query *query, const struct td_place *place,
+static bool open_groups(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, const struct td_place *place,
                         struct td_result *children, struct td_error *err)
 {
-    struct td_spec spec = pivot->spec;
+    struct td_spec spec = spec_of(pivot);
     spec.groups.count = 0;
     for (size_t i = 0; i < level_width(&pivot->spec.groups, place->level); i++) {
         struct td_item item = pivot->spec.groups.items[place->level + i];
@@ -44,12 +60,7 @@ static bool open_groups(const struct td_pivot *pivot, const struct td_query *que
         item.key.from = place->stack;
         td_items_add(&spec.groups, item);
     }
-    /* Groups have no value of a plain column, so they are ordered by its extreme. */
-    const struct td_column *by = spec.order.item.key.column;
-    if (by && spec.order.item.total == TD_TOTAL_NONE && td_total_fits(TD_TOTAL_MAX, by) &&
-        td_items_find(&pivot->spec.groups, &spec.order.item) == pivot->spec.groups.count)
-        spec.order.item = td_item_of(by, spec.order.descending ? TD_TOTAL_MAX : TD_TOTAL_MIN);
-    return td_result_of_groups(children, query, &spec, err);
+    return td_cube_groups(cube, children, query, &spec, err);
 }
 
 static bool stack_ends(int64_t step, uint32_t from)
@@ -58,7 +69,7 @@ static bool stack_ends(int64_t step, uint32_t from)
 }
 
 /* A share is of everything in the pivot, not just of the group above. */
-static bool widen_shares(const struct td_pivot *pivot, const struct td_query *whole, const struct td_query *part,
+static bool widen_shares(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *whole, const struct td_query *part,
                          struct td_result *children, struct td_error *err)
 {
     for (size_t i = 0; i < pivot->spec.columns.count; i++) {
@@ -68,7 +79,7 @@ static bool widen_shares(const struct td_pivot *pivot, const struct td_query *wh
         struct td_spec spec = {0};
         struct td_result sums[2] = {{0}};
         td_items_add(&spec.columns, td_item_of(item->key.column, TD_TOTAL_SUM));
-        bool ok = td_result_of_groups(&sums[0], part, &spec, err) && td_result_of_groups(&sums[1], whole, &spec, err);
+        bool ok = td_cube_groups(cube, &sums[0], part, &spec, err) && td_cube_groups(cube, &sums[1], whole, &spec, err);
         td_values *shares = &children->columns.items[children->columns.count - pivot->spec.columns.count + i].values;
         for (size_t g = 0; ok && g < shares->count; g++)
             if (shares->items[g] != TD_NULL && td_result_get(&sums[1], 0, 0) > 0)
@@ -82,18 +93,18 @@ static bool widen_shares(const struct td_pivot *pivot, const struct td_query *wh
     return true;
 }
 
-bool td_pivot_open(const struct td_pivot *pivot, const struct td_query *query, struct td_place *place,
+bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_place *place,
                    struct td_result *children, struct td_error *err)
 {
     for (;;) {
         const struct td_query narrowed = td_place_query(place, *query);
         if (place->level >= pivot->spec.groups.count)
-            return open_rows(pivot, &narrowed, children, err);
-        if (!open_groups(pivot, &narrowed, place, children, err))
+            return open_rows(pivot, cube, &narrowed, children, err);
+        if (!open_groups(pivot, cube, &narrowed, place, children, err))
             return false;
         if (!is_stack(&pivot->spec.groups.items[place->level]) || children->rows.count != 1 ||
             !stack_ends(td_result_get(children, 0, 0), place->stack))
-            return !place->match_count || widen_shares(pivot, query, &narrowed, children, err);
+            return !place->match_count || widen_shares(pivot, cube, query, &narrowed, children, err);
         *place = td_pivot_child(pivot, place, children, 0);
         td_result_fini(children);
     }
@@ -128,7 +139,7 @@ void td_pivot_add_label(const struct td_pivot *pivot, const struct td_place *par
                         size_t position, struct td_text *text)
 {
     size_t start = text->length;
-    if (!children->of_table && is_stack(&pivot->spec.groups.items[parent->level])) {
+    if (!children->listing && is_stack(&pivot->spec.groups.items[parent->level])) {
         int64_t step = td_result_get(children, 0, position);
         td_text_add_clean(text, step == TD_NULL         ? "[no stack]"
                                 : step == parent->stack ? "[self]"
@@ -151,8 +162,8 @@ void td_pivot_add_label(const struct td_pivot *pivot, const struct td_place *par
 
 uint64_t td_pivot_key(const struct td_pivot *pivot, const struct td_result *children, size_t position)
 {
-    if (children->of_table)
-        return children->rows.items[position];
+    if (children->listing)
+        return td_result_row(children, position);
     uint64_t key = 0;
     for (size_t i = 0; i < label_width(pivot, children); i++)
         key = td_hash_add(key, (uint64_t)td_result_get(children, i, position));
@@ -172,7 +183,7 @@ struct finder {
 /* Extends the path down a stack, and returns whether it stopped at a frame that matches. */
 static bool follow_stack(struct finder *finder, int64_t stack)
 {
-    const struct td_node *nodes = finder->flat.source->names.stacks.nodes.items;
+    const struct td_node *nodes = finder->flat.source->names.nodes;
     finder->nodes.count = 0;
     for (int64_t node = stack; node > 0; node = nodes[node].parent)
         td_vec_push(&finder->nodes, (uint32_t)node);

@@ -1,10 +1,10 @@
-/* query/pivot.h: a table as a tree of groups that ends in single rows. Each level is a query of its own, made when it
- * is opened, so every total is right at every level. A name and its id are one level; a stack has one for each frame.
+/* query/pivot.h: a table as a tree of groups that ends in single rows. Each level is totalled when it is opened.
+ * A name and its id are one level; a stack has one for each frame.
  */
 #ifndef TD_QUERY_PIVOT_H
 #define TD_QUERY_PIVOT_H
 
-#include "query/result.h"
+#include "query/cube.h"
 
 struct td_pivot {
     struct td_spec spec;
@@ -22,9 +22,11 @@ struct td_place {
 /* `query` narrowed to the rows under `place`, from which it then borrows. */
 struct td_query td_place_query(const struct td_place *place, struct td_query query);
 
+/* Scans `query` once for all that td_pivot_open() will need of it. NULL on failure. */
+struct td_cube *td_pivot_cube(const struct td_pivot *pivot, const struct td_query *query, struct td_error *err);
 /* What is under `place`: groups or single rows. The last columns are the spec's, and those before them the label.
  * `place` moves on past a stack level at which every stack ends. */
-bool td_pivot_open(const struct td_pivot *pivot, const struct td_query *query, struct td_place *place,
+bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_place *place,
                    struct td_result *children, struct td_error *err);
 /* The place of one of the groups that td_pivot_open() gave. */
 struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent,

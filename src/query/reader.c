@@ -1,5 +1,13 @@
 #include "query/reader.h"
 
+#define SWITCH_FIELD(member) ((struct td_field)TD_FIELD(struct td_switch, member))
+
+static bool hangs_on_softirqs(const struct td_reader *reader)
+{
+    enum td_source_kind from = reader->column->from;
+    return (from == TD_FROM_READIER || from == TD_FROM_WAKE) && reader->source->softirq_is_own;
+}
+
 static void look_up_threads(struct td_reader *reader)
 {
     const struct td_table *threads = &reader->source->trace.tables[TD_THREADS];
@@ -13,7 +21,7 @@ static void look_up_frames(struct td_reader *reader)
     const struct td_names *names = &reader->source->names;
     reader->lookup = td_alloc(reader->lookup_count = reader->source->trace.frame_count, sizeof *reader->lookup);
     for (size_t i = 0; i < reader->lookup_count; i++) {
-        const struct td_named_frame *frame = &names->frames.items[names->frame_of_raw[i]];
+        const struct td_named_frame *frame = &names->frames[names->frame_of_raw[i]];
         reader->lookup[i] = reader->column->from == TD_FROM_MODULE ? frame->module : frame->function;
     }
 }
@@ -21,19 +29,13 @@ static void look_up_frames(struct td_reader *reader)
 static void look_up_stacks(struct td_reader *reader, struct td_key key)
 {
     const struct td_names *names = &reader->source->names;
-    const struct td_node *nodes = names->stacks.nodes.items;
-    uint32_t *steps = key.is_step ? td_alloc(names->stacks.nodes.count, sizeof *steps) : NULL;
-
-    for (uint32_t node = key.from; steps && node < names->stacks.nodes.count; node++)
-        steps[node] = node == key.from || nodes[node].parent == key.from ? node : steps[nodes[node].parent];
     bool raw = reader->column->from == TD_FROM_STACK;
-    reader->lookup_count = raw ? reader->source->trace.stack_count : names->stacks.nodes.count;
+    reader->lookup_count = raw ? reader->source->trace.stack_count : names->node_count;
     reader->lookup = td_alloc(reader->lookup_count, sizeof *reader->lookup);
     for (uint32_t i = 0; i < reader->lookup_count; i++) {
         uint32_t named = raw ? names->stack_of_raw[i] : i;
-        reader->lookup[i] = steps ? steps[named] : named;
+        reader->lookup[i] = key.is_step ? td_names_step(names, key.from, named) : named;
     }
-    free(steps);
 }
 
 static void choose_clip(struct td_reader *reader, const struct td_query *query)
@@ -80,17 +82,37 @@ bool td_reader_init(struct td_reader *reader, const struct td_query *query, stru
     return true;
 }
 
+size_t td_reader_fields(const struct td_reader *reader, struct td_field fields[TD_READER_MOST_FIELDS])
+{
+    const struct td_column *column = reader->column;
+    size_t count = 0;
+    fields[count++] = column->field;
+    if (column->from == TD_FROM_SPAN)
+        fields[count++] = column->other;
+    if (column->needs)
+        fields[count++] = reader->known;
+    if (hangs_on_softirqs(reader)) {
+        fields[count++] = SWITCH_FIELD(wake);
+        fields[count++] = SWITCH_FIELD(readier_stack);
+    }
+    return count;
+}
+
 void td_reader_fini(struct td_reader *reader)
 {
     free(reader->lookup);
     td_vec_free(&reader->clip);
 }
 
-static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *values, bool clips)
+TD_VECTORISED static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values, bool clips)
 {
     int64_t ends[TD_BLOCK_ROWS];
     td_table_read(reader->table, reader->column->other, batch, ends);
-    if (clips) {
+    if (clips && reader->clip.count == 1) {
+        const struct td_span clip = reader->clip.items[0].span;
+        for (size_t i = 0; i < batch.count; i++)
+            values[i] = td_span_length(td_span_clip((struct td_span){values[i], ends[i]}, clip));
+    } else if (clips) {
         const struct td_spans clip = reader->clip;
         for (size_t i = 0; i < batch.count; i++)
             values[i] = td_spans_overlap(&clip, (struct td_span){values[i], ends[i]});
@@ -104,12 +126,12 @@ static void read_spans(const struct td_reader *reader, struct td_batch batch, in
 static void settle_softirqs(const struct td_reader *reader, struct td_batch batch, int64_t *values)
 {
     int64_t kinds[TD_BLOCK_ROWS];
-    td_table_read(reader->table, (struct td_field)TD_FIELD(struct td_switch, wake), batch, kinds);
+    td_table_read(reader->table, SWITCH_FIELD(wake), batch, kinds);
     for (size_t i = 0; i < batch.count; i++) {
         if (kinds[i] != TD_WAKE_SOFTIRQ)
             continue;
         int64_t stack =
-            td_table_get(reader->table, (struct td_field)TD_FIELD(struct td_switch, readier_stack), batch.rows[i]);
+            td_table_get(reader->table, SWITCH_FIELD(readier_stack), batch.rows[i]);
         enum td_wake_kind kind = td_source_wake(reader->source, TD_WAKE_SOFTIRQ, stack);
         if (reader->column->from == TD_FROM_WAKE)
             values[i] = kind;
@@ -118,7 +140,7 @@ static void settle_softirqs(const struct td_reader *reader, struct td_batch batc
     }
 }
 
-static void drop_unknown(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+TD_VECTORISED static void drop_unknown(const struct td_reader *reader, struct td_batch batch, int64_t *values)
 {
     int64_t known[TD_BLOCK_ROWS], needs = reader->column->needs;
     td_table_read(reader->table, reader->known, batch, known);
@@ -126,7 +148,7 @@ static void drop_unknown(const struct td_reader *reader, struct td_batch batch, 
         values[i] = known[i] & needs ? values[i] : TD_NULL;
 }
 
-static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *values, bool clips)
+TD_VECTORISED static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values, bool clips)
 {
     const struct td_column *column = reader->column;
     td_table_read(reader->table, column->field, batch, values);
@@ -141,7 +163,7 @@ static void read_values(const struct td_reader *reader, struct td_batch batch, i
         for (size_t i = 0; i < batch.count; i++)
             values[i] = values[i] ? values[i] : TD_NULL;
     }
-    if ((column->from == TD_FROM_READIER || column->from == TD_FROM_WAKE) && reader->source->softirq_is_own)
+    if (hangs_on_softirqs(reader))
         settle_softirqs(reader, batch, values);
     if (column->needs)
         drop_unknown(reader, batch, values);
@@ -155,7 +177,7 @@ void td_reader_read(const struct td_reader *reader, struct td_batch batch, int64
 int64_t td_reader_get(const struct td_reader *reader, uint32_t row)
 {
     int64_t value = TD_NULL;
-    td_reader_read(reader, (struct td_batch){&row, 1, true}, &value);
+    td_reader_read(reader, (struct td_batch){&row, 1, TD_ADJACENT}, &value);
     return value;
 }
 
@@ -163,6 +185,6 @@ bool td_reader_is_clipped(const struct td_reader *reader, uint32_t row)
 {
     int64_t whole = TD_NULL;
     if (reader->clips)
-        read_values(reader, (struct td_batch){&row, 1, true}, &whole, false);
+        read_values(reader, (struct td_batch){&row, 1, TD_ADJACENT}, &whole, false);
     return reader->clips && whole != td_reader_get(reader, row);
 }

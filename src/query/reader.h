@@ -21,6 +21,11 @@ struct td_reader {
 bool td_reader_init(struct td_reader *reader, const struct td_query *query, struct td_key key, struct td_error *err);
 void td_reader_fini(struct td_reader *reader);
 
+enum { TD_READER_MOST_FIELDS = 5 };
+
+/* Fills `fields` with those that decide the value, and returns how many they are. */
+size_t td_reader_fields(const struct td_reader *reader, struct td_field fields[TD_READER_MOST_FIELDS]);
+
 /* A batch has at most TD_BLOCK_ROWS rows. */
 void td_reader_read(const struct td_reader *reader, struct td_batch batch, int64_t *values);
 int64_t td_reader_get(const struct td_reader *reader, uint32_t row);

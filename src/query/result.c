@@ -1,7 +1,5 @@
 #include "query/result.h"
 
-#include "query/scan.h"
-
 #include <stdio.h>
 
 void td_result_keep_columns(struct td_result *result, size_t count)
@@ -18,6 +16,8 @@ void td_result_fini(struct td_result *result)
     td_result_keep_columns(result, 0);
     td_vec_free(&result->columns);
     td_vec_free(&result->rows);
+    td_listing_free(result->listing);
+    result->listing = NULL;
 }
 
 struct td_result_column *td_result_add_column(struct td_result *result, const char *name, enum td_unit unit)
@@ -52,37 +52,42 @@ void td_result_thread_values(const struct td_trace *trace, uint32_t thread, int6
     values[3] = td_value_of_id(life.tid);
 }
 
-void td_result_read(const struct td_result *result, size_t column, size_t first, size_t count, int64_t *values)
+struct td_batch td_result_rows(const struct td_result *result, size_t position)
+{
+    if (result->listing)
+        return td_listing_rows(result->listing, position);
+    return (struct td_batch){result->rows.items + position, result->rows.count - position, TD_SCATTERED};
+}
+
+void td_result_read(const struct td_result *result, size_t column, struct td_batch rows, int64_t *values)
 {
     const struct td_result_column *from = &result->columns.items[column];
-    const uint32_t *rows = result->rows.items + first;
     if (from->reader.column) {
-        td_reader_read(&from->reader, (struct td_batch){rows, count, false}, values);
+        td_reader_read(&from->reader, rows, values);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        values[i] = rows[i] < from->values.count ? from->values.items[rows[i]] : TD_NULL;
+    for (size_t i = 0; i < rows.count; i++)
+        values[i] = rows.rows[i] < from->values.count ? from->values.items[rows.rows[i]] : TD_NULL;
 }
 
 int64_t td_result_get(const struct td_result *result, size_t column, size_t position)
 {
     int64_t value = TD_NULL;
-    td_result_read(result, column, position, 1, &value);
+    td_result_read(result, column, (struct td_batch){td_result_rows(result, position).rows, 1, TD_SCATTERED}, &value);
     return value;
 }
 
-bool td_result_is_clipped(const struct td_result *result, size_t column, size_t position)
+bool td_result_is_clipped(const struct td_result *result, size_t column, uint32_t row)
 {
     const struct td_reader *reader = &result->columns.items[column].reader;
-    return reader->column && td_reader_is_clipped(reader, result->rows.items[position]);
+    return reader->column && td_reader_is_clipped(reader, row);
 }
 
 void td_result_sort(struct td_result *result, size_t column, bool descending)
 {
     size_t count = result->rows.count;
     int64_t *values = td_resize(NULL, count, sizeof *values);
-    for (size_t first = 0; first < count; first += TD_BLOCK_ROWS)
-        td_result_read(result, column, first, TD_MIN(count - first, TD_BLOCK_ROWS), values + first);
+    td_result_read(result, column, (struct td_batch){result->rows.items, count, TD_SCATTERED}, values);
     td_value_sort(result->source, result->columns.items[column].unit, descending, values, result->rows.items, count);
     free(values);
 }
@@ -98,28 +103,11 @@ static bool add_table_column(struct td_result *result, const struct td_query *qu
     return ok;
 }
 
-static bool sort_rows(struct td_result *result, const struct td_query *query, const struct td_order *order,
-                      struct td_error *err)
-{
-    const struct td_column time = {.unit = TD_UNIT_TIME, .field = query->schema->order};
-    struct td_item by = {.key = order->item.key};
-    bool by_time = !by.key.column;
-    if (by_time)
-        by.key.column = &time;
-
-    size_t shown = result->columns.count;
-    bool ok = add_table_column(result, query, &by, err);
-    if (ok)
-        td_result_sort(result, shown, order->descending && !by_time);
-    td_result_keep_columns(result, shown);
-    return ok;
-}
-
 bool td_result_of_rows(struct td_result *result, const struct td_query *query, const struct td_items *columns,
-                       const struct td_order *order, struct td_error *err)
+                       struct td_listing *listing, struct td_error *err)
 {
-    *result = (struct td_result){.source = query->source, .of_table = true};
-    bool ok = td_scan_rows(query, &result->rows, err) && sort_rows(result, query, order, err);
+    bool ok = listing != NULL;
+    *result = (struct td_result){.source = query->source, .listing = listing};
     for (size_t i = 0; ok && i < columns->count; i++)
         ok = add_table_column(result, query, &columns->items[i], err);
     if (!ok)

@@ -3,8 +3,8 @@
 #ifndef TD_QUERY_RESULT_H
 #define TD_QUERY_RESULT_H
 
+#include "query/listing.h"
 #include "query/reader.h"
-#include "query/spec.h"
 #include "query/value.h"
 
 struct td_result_column {
@@ -18,16 +18,16 @@ struct td_result_column {
 struct td_result {
     struct td_source *source;
     TD_VEC(struct td_result_column) columns;
-    td_ids rows; /* in the order shown: rows of the table, or positions in `values` */
-    bool of_table;
+    struct td_listing *listing; /* of single rows of a table, or NULL */
+    td_ids rows; /* otherwise, positions in `values`, in the order shown */
 };
 
 void td_result_fini(struct td_result *result);
 
-/* The rows that `query` wants. A total stands for the row's own value. */
+/* Takes `listing`, which lists the rows of `query`, and fails if that is NULL. A total stands for the row's own value. */
 bool td_result_of_rows(struct td_result *result, const struct td_query *query, const struct td_items *columns,
-                       const struct td_order *order, struct td_error *err);
-/* One row for each group: its keys, then `spec`'s columns, of which those with no total stay unknown. In group.c. */
+                       struct td_listing *listing, struct td_error *err);
+/* One row for each group: its keys, then `spec`'s columns, of which those with no total stay unknown. In totals.c. */
 bool td_result_of_groups(struct td_result *result, const struct td_query *query, const struct td_spec *spec,
                          struct td_error *err);
 
@@ -41,11 +41,24 @@ void td_result_add_thread_columns(struct td_result *result);
 /* Fills the four values of those columns. */
 void td_result_thread_values(const struct td_trace *trace, uint32_t thread, int64_t values[4]);
 
-/* Reads `count` values, at most TD_BLOCK_ROWS, from the row shown at `first` on. */
-void td_result_read(const struct td_result *result, size_t column, size_t first, size_t count, int64_t *values);
+static inline size_t td_result_count(const struct td_result *result)
+{
+    return result->listing ? td_listing_count(result->listing) : result->rows.count;
+}
+
+/* At least one row, from the one shown at `position` on. Valid until the next call. */
+struct td_batch td_result_rows(const struct td_result *result, size_t position);
+
+static inline uint32_t td_result_row(const struct td_result *result, size_t position)
+{
+    return td_result_rows(result, position).rows[0];
+}
+
+/* Reads the values of at most TD_BLOCK_ROWS rows. Safe from any thread. */
+void td_result_read(const struct td_result *result, size_t column, struct td_batch rows, int64_t *values);
 int64_t td_result_get(const struct td_result *result, size_t column, size_t position);
-bool td_result_is_clipped(const struct td_result *result, size_t column, size_t position);
-/* A stable sort. */
+bool td_result_is_clipped(const struct td_result *result, size_t column, uint32_t row);
+/* A stable sort, of a result that has no listing. */
 void td_result_sort(struct td_result *result, size_t column, bool descending);
 /* Drops the columns from `count` on. */
 void td_result_keep_columns(struct td_result *result, size_t count);

@@ -49,24 +49,30 @@ static void keep(struct td_batch *batch, uint32_t *rows, const bool *holds)
     size_t kept = 0;
     if (!memchr(holds, false, batch->count))
         return;
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0, count = memchr(holds, true, batch->count) ? batch->count : 0; i < count; i++) {
         rows[kept] = rows[i];
         kept += holds[i];
     }
-    *batch = (struct td_batch){rows, kept, false};
+    *batch = (struct td_batch){rows, kept, TD_MIN(batch->spread, TD_IN_ONE_BLOCK)};
 }
 
-static void test_time(const struct scan *scan, struct td_batch batch, bool *holds)
+TD_VECTORISED static void test_time(const struct scan *scan, struct td_batch batch, bool *holds)
 {
     const struct td_spans *selection = scan->query->selection;
     int64_t starts[TD_BLOCK_ROWS], ends[TD_BLOCK_ROWS];
     td_table_read(scan->table, scan->table->layout->start, batch, starts);
     td_table_read(scan->table, scan->table->layout->end, batch, ends);
+    if (selection->count == 1) {
+        const struct td_span span = selection->items[0].span;
+        for (size_t i = 0; i < batch.count; i++)
+            holds[i] = (starts[i] < span.end_ns) & ((ends[i] > span.start_ns) | (starts[i] >= span.start_ns));
+        return;
+    }
     for (size_t i = 0; i < batch.count; i++)
         holds[i] = td_spans_touch(selection, (struct td_span){starts[i], ends[i]});
 }
 
-static void test_thread(const struct scan *scan, struct td_batch batch, bool *holds)
+TD_VECTORISED static void test_thread(const struct scan *scan, struct td_batch batch, bool *holds)
 {
     const struct td_query *query = scan->query;
     const struct td_trace *trace = &query->source->trace;
@@ -85,12 +91,13 @@ static void test_thread(const struct scan *scan, struct td_batch batch, bool *ho
         td_table_read(scan->table, (struct td_field)TD_FIELD(struct td_life, process), batch, values);
         wanted = td_trace_thread(trace, query->thread).process;
     }
+    bool keeps = query->one_thread;
     for (size_t i = 0; i < batch.count; i++)
-        holds[i] = (values[i] == wanted) == query->one_thread;
+        holds[i] = (values[i] == wanted) == keeps;
 }
 
 /* Fills `rows` with those of one task. `timely` says that all of them are in the selection. */
-static struct td_batch start_batch(const struct scan *scan, size_t task, uint32_t *rows, bool *timely)
+TD_VECTORISED static struct td_batch start_batch(const struct scan *scan, size_t task, uint32_t *rows, bool *timely)
 {
     const struct td_spans *selection = scan->query->selection;
     size_t first = task * TD_BLOCK_ROWS;
@@ -99,10 +106,12 @@ static struct td_batch start_batch(const struct scan *scan, size_t task, uint32_
         size_t count = TD_MIN(scan->track.count - first, TD_BLOCK_ROWS);
         for (size_t i = 0; i < count; i++)
             rows[i] = td_track_row(&scan->track, first + i);
-        return (struct td_batch){rows, count, false};
+        return (struct td_batch){rows, count, TD_SCATTERED};
     }
 
     const struct td_block *block = &scan->table->blocks[task];
+    if (scan->query->blocks && !scan->query->blocks[task])
+ return (struct td_batch){0};
     if (selection) {
         const struct td_span time = {TD_MAX(block->time.start_ns, 0), TD_CLAMP(block->time.end_ns, 0, TD_TIME_MAX) + 1};
         int64_t overlap = time.start_ns < time.end_ns ? td_spans_overlap(selection, time) : 0;
@@ -112,7 +121,7 @@ static struct td_batch start_batch(const struct scan *scan, size_t task, uint32_
     }
     for (uint32_t i = 0; i < TD_BLOCK_ROWS; i++)
         rows[i] = (uint32_t)first + i;
-    return (struct td_batch){rows, (size_t)block->rows, true};
+    return (struct td_batch){rows, (size_t)block->rows, TD_ADJACENT};
 }
 
 static void scan_task(void *context, size_t worker, size_t task)
@@ -128,7 +137,7 @@ static void scan_task(void *context, size_t worker, size_t task)
         keep(&batch, rows, holds);
     }
     if (batch.count && !scan->track.rows &&
-        (query->one_thread || (query->without_idle && query->schema->thread.size))) {
+        (query->one_thread || (query->without_idle && query->schema->thread.size && query->source->trace.facts.idle_thread != TD_NONE))) {
         test_thread(scan, batch, holds);
         keep(&batch, rows, holds);
     }
@@ -163,7 +172,7 @@ bool td_scan(const struct td_query *query, td_visitor *visit, void *context, str
     struct scan scan = {.query = query, .table = td_query_table(query), .visit = visit, .context = context};
     choose_track(&scan);
     size_t tasks = scan.track.rows ? (scan.track.count + TD_BLOCK_ROWS - 1) / TD_BLOCK_ROWS : scan.table->block_count;
-    bool ok = add_tests(&scan, err) && td_parallel(tasks, scan_task, &scan, query->source->progress, err);
+    bool ok = add_tests(&scan, err) && td_parallel(tasks, scan_task, &scan, query->is_urgent ? NULL : query->source->progress, err);
 
     for (size_t i = 0; i < scan.tests.count; i++) {
         ok = ok && td_regex_check(scan.tests.items[i].clause.regex, err);

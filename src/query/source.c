@@ -24,6 +24,7 @@ void td_source_fini(struct td_source *source)
 {
     td_table_free_copy(&source->path);
     td_names_fini(&source->names);
+    td_basis_fini(&source->basis);
     td_interner_fini(&source->labels);
     td_trace_close(&source->trace);
     free(source->softirq_is_own);
@@ -33,7 +34,7 @@ bool td_source_need_names(struct td_source *source, struct td_error *err)
 {
     if (!source->has_names)
         source->has_names =
-            td_names_load(&source->names, &source->trace, &source->symbol_options, source->progress, err);
+            td_names_load(&source->names, &source->basis, &source->trace, &source->symbol_options, source->progress, err);
     return source->has_names;
 }
 
@@ -55,13 +56,13 @@ bool td_source_need_wakes(struct td_source *source, struct td_error *err)
         return false;
 
     const struct td_names *names = &source->names;
-    uint8_t *entries = td_alloc(names->frames.count, sizeof *entries);
-    bool *own = td_alloc(names->stacks.nodes.count, sizeof *own);
-    for (size_t i = 0; i < names->frames.count; i++)
+    uint8_t *entries = td_alloc(names->frame_count, sizeof *entries);
+    bool *own = td_alloc(names->node_count, sizeof *own);
+    for (size_t i = 0; i < names->frame_count; i++)
         entries[i] =
-            entry_of(names->frames.items[i].in_kernel ? td_names_text(names, names->frames.items[i].function) : "");
-    for (size_t i = 1; i < names->stacks.nodes.count; i++) {
-        const struct td_node *node = &names->stacks.nodes.items[i];
+            entry_of(names->frames[i].in_kernel ? td_names_text(names, names->frames[i].function) : "");
+    for (size_t i = 1; i < names->node_count; i++) {
+        const struct td_node *node = &names->nodes[i];
         uint8_t entry = entries[node->frame];
         own[i] = entry < TD_COUNT(softirq_entries) ? softirq_entries[entry].own : own[node->parent];
     }

@@ -11,6 +11,7 @@ struct td_source {
     const struct td_progress *progress; /* of all work on this source */
     struct td_interner labels;          /* the dictionary of TD_UNIT_LABEL */
     struct td_names names;
+    struct td_basis basis; /* of the names, or of a memo that spared loading them */
     bool has_names;
     struct td_table path; /* the critical path that was last computed */
     bool *softirq_is_own; /* for each raw stack, where the trace has wakes from softirqs */

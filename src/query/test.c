@@ -19,7 +19,7 @@ bool *td_test_verdicts(const struct td_source *source, enum td_unit unit, const 
     if (unit != TD_UNIT_STACK)
         return judge_texts(source, unit, clause);
 
-    const struct td_node *nodes = source->names.stacks.nodes.items;
+    const struct td_node *nodes = source->names.nodes;
     size_t count = td_value_count(source, unit);
     bool *frames = judge_texts(source, TD_UNIT_FRAME, clause), *passes = td_alloc(count, sizeof *passes);
     for (size_t node = 1; node < count; node++)
@@ -99,13 +99,20 @@ static void match_numbers(const struct td_test *test, const struct td_reader *re
     td_text_fini(&text);
 }
 
-static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count,
-                          bool *holds)
+TD_VECTORISED static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count,
+                          bool *restrict holds)
 {
-    uint64_t flip = (unit == TD_UNIT_ADDRESS ? 0 : UINT64_C(1) << 63) ^ (clause->op == TD_GREATER ? UINT64_MAX : 0);
+    uint64_t flip = td_value_flip(unit, clause->op == TD_GREATER);
+    bool negated = clause->negated;
     uint64_t limit = (uint64_t)clause->number ^ flip;
     for (size_t i = 0; i < count; i++)
-        holds[i] = (values[i] != TD_NULL) & ((((uint64_t)values[i] ^ flip) < limit) != clause->negated);
+        holds[i] = (values[i] != TD_NULL) & ((((uint64_t)values[i] ^ flip) < limit) != negated);
+}
+
+TD_VECTORISED static void equal_numbers(const int64_t *values, size_t count, int64_t wanted, bool *restrict holds)
+{
+    for (size_t i = 0; i < count; i++)
+        holds[i] |= values[i] == wanted;
 }
 
 void td_test_run(const struct td_test *test, size_t worker, struct td_batch batch, bool *holds)
@@ -127,8 +134,7 @@ void td_test_run(const struct td_test *test, size_t worker, struct td_batch batc
         } else if (orders) {
             order_numbers(clause, column->reader.unit, values, batch.count, holds);
         } else {
-            for (size_t i = 0; i < batch.count; i++)
-                holds[i] |= values[i] == wanted;
+            equal_numbers(values, batch.count, wanted, holds);
         }
     }
     for (size_t i = 0; clause->negated && !orders && i < batch.count; i++)

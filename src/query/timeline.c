@@ -1,6 +1,4 @@
-#include "query/timeline.h"
-
-#include "query/scan.h"
+#include "query/filling.h"
 #include "query/value.h"
 
 enum { LEVELS = 8 };
@@ -25,165 +23,10 @@ struct td_timeline td_timeline_of(struct td_source *source, const struct td_filt
     };
 }
 
-int64_t td_bins_edge(struct td_bins bins, size_t index)
-{
-    return bins.span.start_ns + td_scale(td_span_length(bins.span), (int64_t)index, (int64_t)bins.count);
-}
-
-size_t td_bins_index(struct td_bins bins, int64_t time_ns)
-{
-    int64_t count = (int64_t)bins.count, length_ns = TD_MAX(td_span_length(bins.span), 1);
-    int64_t index = TD_CLAMP(td_scale(time_ns - bins.span.start_ns, count, length_ns), 0, count - 1);
-    return (size_t)index + (index + 1 < count && td_bins_edge(bins, (size_t)index + 1) <= time_ns);
-}
-
-/* The least of 1, 2, 5, 10, 20 and so on that is at least `least`. */
-static int64_t round_step(int64_t least)
-{
-    int64_t decade = 1;
-    while (decade * 5 < least)
-        decade *= 10;
-    return decade >= least ? decade : decade * 2 >= least ? decade * 2 : decade * 5;
-}
-
-void td_bins_add_axis(struct td_bins bins, struct td_text *text)
-{
-    int64_t bin_ns = TD_CLAMP(td_span_length(bins.span) / (int64_t)bins.count, 1, TD_TIME_MAX / 32);
-    int64_t step_ns = round_step(bin_ns * (td_decimals_for(bin_ns * 8) + 7));
-    int decimals = 0;
-    for (int64_t unit = TD_SECOND; unit > step_ns; unit /= 10)
-        decimals++;
-
-    size_t start = text->length;
-    for (int64_t time_ns = (bins.span.start_ns + step_ns - 1) / step_ns * step_ns; time_ns < bins.span.end_ns;
-         time_ns += step_ns) {
-        size_t before = text->length, column = start + td_bins_index(bins, time_ns);
-        if (before > start && column <= before)
-            continue;
-        td_text_repeat(text, " ", column - before);
-        td_text_add_seconds(text, time_ns, decimals);
-        td_text_add(text, " s");
-        if (text->length > start + bins.count)
-            td_text_truncate(text, before);
-    }
-}
-
-static size_t id_count(const struct td_trace *trace, enum td_lane_kind kind)
+size_t td_lane_id_count(const struct td_trace *trace, enum td_lane_kind kind)
 {
     const size_t counts[] = {1, trace->facts.cpus, trace->tables[TD_PROCESSES].count, trace->tables[TD_THREADS].count};
     return counts[kind];
-}
-
-static uint32_t process_of(const struct td_trace *trace, uint32_t thread)
-{
-    return (uint32_t)td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, process),
-                                  thread);
-}
-
-struct filling {
-    const struct td_timeline *timeline;
-    struct td_bins bins;
-    int64_t *edges_ns;
-    struct td_states *states;
-    size_t state_count;
-    uint32_t *lane_of[TD_LANE_KINDS]; /* the position plus one, by id; NULL for a kind that this pass leaves */
-    int64_t *sums[TD_MAX_WORKERS];    /* of a scan */
-    bool *matched[TD_MAX_WORKERS];    /* the lanes that a scan found rows for */
-};
-
-static void add_run(const struct filling *filling, int64_t *sums, struct td_span run)
-{
-    run = td_span_clip(run, filling->bins.span);
-    for (size_t bin = filling->bins.count > 1 ? td_bins_index(filling->bins, run.start_ns) : 0;
-         bin < filling->bins.count && filling->edges_ns[bin] < run.end_ns; bin++)
-        sums[bin] +=
-            td_span_length(td_span_clip(run, (struct td_span){filling->edges_ns[bin], filling->edges_ns[bin + 1]}));
-}
-
-static void add_row(const struct filling *filling, int64_t *sums, uint32_t row)
-{
-    const struct td_table *table = td_query_table(&filling->timeline->query);
-#define GET(type, member) td_table_get(table, (struct td_field)TD_FIELD(struct type, member), row)
-    if (filling->timeline->query.schema->id == TD_SAMPLES) {
-        int64_t *sum = &sums[td_bins_index(filling->bins, GET(td_sample, time_ns))];
-        *sum = td_add(*sum, TD_MAX(GET(td_sample, weight), 1));
-    } else if (GET(td_switch, known) & TD_KNOWN_RUN) {
-        add_run(filling, sums, (struct td_span){GET(td_switch, in_ns), GET(td_switch, end_ns)});
-    }
-#undef GET
-}
-
-static void add_batch(void *context, size_t worker, struct td_batch batch)
-{
-    struct filling *filling = context;
-    const struct td_query *query = &filling->timeline->query;
-    const struct td_trace *trace = &query->source->trace;
-    int64_t threads[TD_BLOCK_ROWS], cpus[TD_BLOCK_ROWS];
-
-    if (!filling->sums[worker]) {
-        filling->sums[worker] = td_alloc(filling->state_count, sizeof(int64_t));
-        filling->matched[worker] = td_alloc(filling->state_count / filling->bins.count, sizeof(bool));
-    }
-    td_table_read(td_query_table(query), query->schema->thread, batch, threads);
-    td_table_read(td_query_table(query), td_schema_column(query->schema, "cpu")->field, batch, cpus);
-    for (enum td_lane_kind kind = 0; kind < TD_LANE_KINDS; kind++) {
-        for (size_t i = 0, limit = id_count(trace, kind); filling->lane_of[kind] && i < batch.count; i++) {
-            uint64_t id = kind == TD_LANE_TOTAL ? 0 : (uint64_t)(kind == TD_LANE_CPU ? cpus[i] : threads[i]);
-            if (kind == TD_LANE_PROCESS)
-                id = id < trace->tables[TD_THREADS].count ? process_of(trace, (uint32_t)id) : limit;
-            uint32_t lane = id < limit ? filling->lane_of[kind][id] : 0;
-            if (lane) {
-                add_row(filling, filling->sums[worker] + (lane - 1) * filling->bins.count, batch.rows[i]);
-                filling->matched[worker][lane - 1] = true;
-            }
-        }
-    }
-}
-
-/* `matched` may be NULL. */
-static bool fill_by_scan(struct filling *filling, bool *matched, struct td_error *err)
-{
-    struct td_query query = filling->timeline->query;
-    query.selection = TD_ONE_SPAN(filling->bins.span);
-    bool ok = td_scan(&query, add_batch, filling, err);
-
-    for (size_t worker = 0; worker < TD_MAX_WORKERS; worker++) {
-        for (size_t i = 0; filling->sums[worker] && i < filling->state_count; i++) {
-            filling->states[i].run_ns = td_add(filling->states[i].run_ns, filling->sums[worker][i]);
-            if (matched)
-                matched[i] |= filling->matched[worker][i / filling->bins.count];
-        }
-        free(filling->sums[worker]);
-        free(filling->matched[worker]);
-    }
-    return ok;
-}
-
-static void add_track(const struct filling *filling, struct td_track track, bool runs_only, uint32_t lane)
-{
-    track.runs_only = runs_only;
-    if (lane)
-        td_track_fill(&track, filling->edges_ns, filling->bins.count,
-                      filling->states + (lane - 1) * filling->bins.count);
-}
-
-static void fill_by_tracks(const struct filling *filling)
-{
-    const struct td_trace *trace = &filling->timeline->query.source->trace;
-    uint32_t *const *lane_of = filling->lane_of;
-    for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {
-        if (lane_of[TD_LANE_TOTAL])
-            add_track(filling, td_track_of_cpu(trace, cpu), true, lane_of[TD_LANE_TOTAL][0]);
-        if (lane_of[TD_LANE_CPU])
-            add_track(filling, td_track_of_cpu(trace, cpu), true, lane_of[TD_LANE_CPU][cpu]);
-    }
-    for (uint32_t thread = 0; thread < trace->tables[TD_THREADS].count; thread++) {
-        if (lane_of[TD_LANE_PROCESS] && process_of(trace, thread) < trace->tables[TD_PROCESSES].count)
-            add_track(filling, td_track_of_thread(trace, thread), true,
-                      lane_of[TD_LANE_PROCESS][process_of(trace, thread)]);
-        if (lane_of[TD_LANE_THREAD] && lane_of[TD_LANE_THREAD][thread])
-            add_track(filling, td_track_of_thread(trace, thread), false, lane_of[TD_LANE_THREAD][thread]);
-    }
 }
 
 static bool needs_scan(const struct td_timeline *timeline, enum td_lane_kind kind, bool listing)
@@ -201,23 +44,22 @@ static bool fill(const struct td_timeline *timeline, const struct td_lane *lanes
 {
     const struct td_trace *trace = &timeline->query.source->trace;
     int64_t *edges_ns = td_alloc(bins.count + 1, sizeof *edges_ns);
-    struct filling by_tracks = {timeline, bins, edges_ns, states, .state_count = lane_count * bins.count},
-                   by_scan = by_tracks;
+    struct td_filling by_tracks = {timeline, lanes, lane_count, bins, edges_ns, .states = states}, by_scan = by_tracks;
     bool scans = false;
 
     for (size_t i = 0; i <= bins.count; i++)
         edges_ns[i] = td_bins_edge(bins, i);
     for (size_t i = 0; i < lane_count; i++) {
         enum td_lane_kind kind = lanes[i].kind;
-        struct filling *pass = needs_scan(timeline, kind, matched != NULL) ? &by_scan : &by_tracks;
+        struct td_filling *pass = needs_scan(timeline, kind, matched != NULL) ? &by_scan : &by_tracks;
         scans |= pass == &by_scan;
         if (!pass->lane_of[kind])
-            pass->lane_of[kind] = td_alloc(id_count(trace, kind), sizeof(uint32_t));
-        if (lanes[i].id < id_count(trace, kind))
+            pass->lane_of[kind] = td_alloc(td_lane_id_count(trace, kind), sizeof(uint32_t));
+        if (lanes[i].id < td_lane_id_count(trace, kind))
             pass->lane_of[kind][lanes[i].id] = (uint32_t)i + 1;
     }
-    fill_by_tracks(&by_tracks);
-    bool ok = !scans || fill_by_scan(&by_scan, matched, err);
+    td_fill_by_tracks(&by_tracks);
+    bool ok = !scans || td_fill_by_scan(&by_scan, matched, err);
 
     for (size_t kind = 0; kind < TD_LANE_KINDS; kind++) {
         free(by_tracks.lane_of[kind]);
@@ -242,7 +84,7 @@ static int compare_lanes(const void *left, const void *right)
 bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind, struct td_span span, td_lanes *lanes,
                       struct td_error *err)
 {
-    size_t count = id_count(&timeline->query.source->trace, kind), first = lanes->count;
+    size_t count = td_lane_id_count(&timeline->query.source->trace, kind), first = lanes->count;
     struct td_lane *all = td_alloc(count, sizeof *all);
     struct td_states *totals = td_alloc(count, sizeof *totals);
     bool *matched = td_alloc(count, sizeof *matched);

@@ -5,6 +5,7 @@
 #ifndef TD_QUERY_TIMELINE_H
 #define TD_QUERY_TIMELINE_H
 
+#include "query/bins.h"
 #include "query/query.h"
 
 enum td_lane_kind { TD_LANE_TOTAL, TD_LANE_CPU, TD_LANE_PROCESS, TD_LANE_THREAD, TD_LANE_KINDS };
@@ -23,15 +24,20 @@ struct td_lane {
 
 typedef TD_VEC(struct td_lane) td_lanes;
 
+/* What scans found in each block of rows. With it, panning and zooming scan only the blocks that cross a bin's edge.
+ * It starts zeroed, and must be finished when the filter changes. */
+struct td_block_sums {
+    struct td_span *extents; /* of each block's rows that passed */
+    struct td_map lane_ids;
+    TD_VEC(int64_t *) lanes; /* by block, each TD_NULL until it is known */
+};
+
+void td_block_sums_fini(struct td_block_sums *sums);
+
 struct td_timeline {
     struct td_query query; /* on the table that the graphs are drawn from */
     bool is_time;          /* otherwise "run" is a counter's weight, or a count of samples */
-};
-
-/* Bins of nearly equal length over `span`. */
-struct td_bins {
-    struct td_span span;
-    size_t count;
+    struct td_block_sums *known; /* may be NULL. If it is set, the filter sees unclipped durations */
 };
 
 struct td_timeline td_timeline_of(struct td_source *source, const struct td_filter *filter);
@@ -42,12 +48,6 @@ bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind
 /* Fills `states`, which has `bins.count` zeroed items for each lane. */
 bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
                       struct td_bins bins, struct td_states *states, struct td_error *err);
-
-/* Where bin `index` starts; `bins.count` gives the end of the last. */
-int64_t td_bins_edge(struct td_bins bins, size_t index);
-size_t td_bins_index(struct td_bins bins, int64_t time_ns);
-/* Appends round times, each starting at its bin, one character to a bin. */
-void td_bins_add_axis(struct td_bins bins, struct td_text *text);
 
 /* The lane's CPU use, as a share of all CPUs for the total and of one CPU otherwise. TD_NULL if there is no telling. */
 int64_t td_lane_usage(const struct td_timeline *timeline, const struct td_lane *lane, int64_t run_ns,

@@ -9,10 +9,10 @@ enum { STACK_COLUMN, WEIGHT_COLUMN, COUNT_COLUMN };
 static bool frames_of(const struct td_names *names, uint32_t stack, bool inverted, const bool *focused, td_ids *frames)
 {
     size_t kept = 0;
-    td_trie_path(&names->stacks, stack, frames);
+    td_node_path(names->nodes, stack, frames);
     /* A walk that ran away repeats one bogus address up to the depth limit. */
     for (size_t i = 0; i < frames->count; i++)
-        if (!kept || frames->items[i] != frames->items[kept - 1] || names->frames.items[frames->items[i]].module)
+        if (!kept || frames->items[i] != frames->items[kept - 1] || names->frames[frames->items[i]].module)
             frames->items[kept++] = frames->items[i];
     frames->count = kept;
     if (!kept)
@@ -88,7 +88,7 @@ static void add_stacks(struct td_tree *tree, const struct td_result *stacks, con
         uint32_t stack = (uint32_t)TD_MAX(td_result_get(stacks, STACK_COLUMN, i), 0);
         if (!frames_of(names, stack, options->inverted, focused, &frames))
             continue;
-        bool starts_at_leaf = frames.items[0] == names->stacks.nodes.items[stack].frame;
+        bool starts_at_leaf = frames.items[0] == names->nodes[stack].frame;
         add_stack(tree, &frames, stack, TD_MAX(td_result_get(stacks, weights, i), 0),
                   td_result_get(stacks, COUNT_COLUMN, i), options->inverted ? starts_at_leaf : frames.count);
     }

@@ -11,7 +11,7 @@ size_t td_value_count(const struct td_source *source, enum td_unit unit)
     case TD_UNIT_TEXT:
         return source->trace.strings.count;
     case TD_UNIT_NAME:
-        return source->names.strings.offsets.count;
+        return source->names.strings.count;
     case TD_UNIT_LABEL:
         return source->labels.offsets.count;
     case TD_UNIT_WAKE:
@@ -19,9 +19,9 @@ size_t td_value_count(const struct td_source *source, enum td_unit unit)
     case TD_UNIT_CAUSE:
         return TD_CAUSE_KINDS;
     case TD_UNIT_FRAME:
-        return source->names.frames.count;
+        return source->names.frame_count;
     case TD_UNIT_STACK:
-        return source->names.stacks.nodes.count;
+        return source->names.node_count;
     default:
         return 0;
     }
@@ -45,13 +45,13 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
         return td_cause_name(value);
     default:
         return td_names_text(
-            names, names->frames.items[unit == TD_UNIT_STACK ? names->stacks.nodes.items[value].frame : value].text);
+            names, names->frames[unit == TD_UNIT_STACK ? names->nodes[value].frame : value].text);
     }
 }
 
 static void add_stack(const struct td_source *source, int64_t leaf, struct td_text *text)
 {
-    for (int64_t node = leaf; node > 0; node = source->names.stacks.nodes.items[node].parent) {
+    for (int64_t node = leaf; node > 0; node = source->names.nodes[node].parent) {
         td_text_add(text, node == leaf ? "" : " < ");
         td_text_add_clean(text, td_value_string(source, TD_UNIT_STACK, node));
     }
@@ -148,7 +148,7 @@ void td_value_sort(const struct td_source *source, enum td_unit unit, bool desce
 
     /* Keys count from the first value, and unknown ones come just after the last, so that few of their bits vary. */
     uint64_t *keys = (uint64_t *)values, low = UINT64_MAX, high = 0;
-    uint64_t flip = (unit == TD_UNIT_ADDRESS ? 0 : td_sort_key(0)) ^ (descending ? UINT64_MAX : 0);
+    uint64_t flip = td_value_flip(unit, descending);
     for (size_t i = 0; i < count; i++) {
         if (values[i] != TD_NULL) {
             low = TD_MIN(low, keys[i] ^ flip);

@@ -19,6 +19,12 @@ void td_value_add_number(enum td_unit unit, int64_t value, struct td_text *text)
 void td_value_sort(const struct td_source *source, enum td_unit unit, bool descending, int64_t *values, uint32_t *ids,
                    size_t count);
 
+/* The bits to turn over in a number, so that it sorts as an unsigned one. */
+static inline uint64_t td_value_flip(enum td_unit unit, bool descending)
+{
+    return (unit == TD_UNIT_ADDRESS ? 0 : UINT64_C(1) << 63) ^ (descending ? UINT64_MAX : 0);
+}
+
 static inline int64_t td_value_of_id(uint32_t id)
 {
     return id == TD_NONE ? TD_NULL : id;

@@ -2,7 +2,7 @@
 
 #include "read/container.h"
 #include "read/format.h"
-#include "store/cache.h"
+#include "store/shelf.h"
 
 #include <unistd.h>
 
@@ -37,14 +37,17 @@ static bool read_file(struct td_builder *builder, const struct td_cache_entry *c
     return ok;
 }
 
-static bool build(struct td_trace *trace, struct td_cache_entry *cache, int trace_fd, const struct stat *status,
+static bool build(struct td_trace *trace, struct td_cache_entry *cache, const char *path, int trace_fd, const struct stat *status,
                   const struct td_progress *progress, struct td_error *err)
 {
     int fd;
     if (!td_cache_draft(cache, &fd, err))
         return false;
     struct td_builder *builder = td_builder_new(fd, cache->identity, progress);
-    builder->facts.saved_ns = td_add(td_scale(status->st_mtim.tv_sec, TD_SECOND, 1), status->st_mtim.tv_nsec);
+    builder->facts.saved_ns = td_timespec_ns(status->st_mtim);
+    char *origin = td_file_absolute(path);
+    td_index_add_section(&builder->index, TD_SECTION_ORIGIN, origin, strlen(origin), 1);
+    free(origin);
     if (!cache->path)
         td_builder_notice(builder,
                           "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
@@ -67,7 +70,7 @@ static bool open_cached(struct td_trace *trace, const struct td_cache_entry *cac
     return ok;
 }
 
-bool td_load(struct td_trace *trace, const char *path, const char *cache_folder, const struct td_progress *progress,
+bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options, const struct td_progress *progress,
              struct td_error *err)
 {
     struct td_cache_entry cache;
@@ -76,9 +79,13 @@ bool td_load(struct td_trace *trace, const char *path, const char *cache_folder,
     if (!td_file_open(path, &fd, &status, err))
         return td_context(err, "%s", path);
 
-    td_cache_entry_init(&cache, cache_folder, path, &status);
-    bool ok = status.st_size ? open_cached(trace, &cache) || build(trace, &cache, fd, &status, progress, err)
-                             : td_fail(err, TD_ERR_FORMAT, "the file is empty");
+    td_cache_entry_init(&cache, options, path, &status);
+    bool ok = status.st_size || td_fail(err, TD_ERR_FORMAT, "the file is empty");
+    if (ok && !open_cached(trace, &cache)) {
+        ok = build(trace, &cache, path, fd, &status, progress, err);
+        if (ok && cache.path)
+            td_shelf_trim(cache.folder, options->limit_bytes, td_cache_id_of_trace(path));
+    }
     if (ok && cache.path)
         trace->index_path = td_format("%s", cache.path);
     td_cache_entry_fini(&cache);

@@ -4,9 +4,10 @@
 
 #include "base/work.h"
 #include "model/trace.h"
+#include "store/cache.h"
 
 /* `cache_folder` is NULL for the default. The trace itself is only ever read. */
-bool td_load(struct td_trace *trace, const char *path, const char *cache_folder, const struct td_progress *progress,
+bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options, const struct td_progress *progress,
              struct td_error *err);
 
 #endif

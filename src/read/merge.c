@@ -92,7 +92,7 @@ static inline void take_stretch(struct merger *merger, struct moment limit)
         count++;
         head.event += merge->event_size;
     } while (head.event < head.end && precedes((struct moment){time_of(head.event), head.next.rank}, limit));
-    merge->take(merge->context, first, count);
+    merge->take(merge->context, first, count, head.end);
 
     if (head.event < head.end) {
         head.next.time = time_of(head.event);

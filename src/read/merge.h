@@ -28,7 +28,8 @@ struct td_merge {
     size_t event_size;
     /* Called on any thread. */
     void (*decode)(const void *context, size_t id, struct td_decoded *decoded);
-    void (*take)(void *context, const void *events, size_t count);
+    /* The events up to `end` are the piece's later ones, which may be looked at. */
+    void (*take)(void *context, const void *events, size_t count, const void *end);
     void *context;
     unsigned percent_done; /* of the indexing, before the merge */
 };

@@ -12,40 +12,56 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#define INDEX_SUFFIX ".index"
 #define DRAFT_PREFIX "tracedig-draft-"
 
-static char *default_folder(void)
+char *td_cache_folder(const struct td_cache_options *options)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (options->folder)
+ return td_format("%s", options->folder);
     if (cache && *cache == '/')
         return td_format("%s/tracedig", cache);
     return home && *home == '/' ? td_format("%s/.cache/tracedig", home) : NULL;
 }
 
-/* The change time catches a file that was replaced by one of the same size and date. */
-static uint64_t hash_status(uint64_t hash, const struct stat *status)
+uint64_t td_cache_id_of_trace(const char *trace_path)
 {
-    const int64_t facts[] = {(int64_t)status->st_ino, status->st_size,        status->st_mtim.tv_sec,
-                             status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
-    return XXH3_64bits_withSeed(facts, sizeof facts, hash);
+    char *path = td_file_absolute(trace_path);
+    uint64_t id = XXH3_64bits(path, strlen(path));
+    free(path);
+    return id;
 }
 
-void td_cache_entry_init(struct td_cache_entry *entry, const char *folder, const char *trace_path,
+bool td_cache_id_of_file(const char *name, uint64_t *id)
+{
+    enum { ID_DIGITS = 16 };
+    if (strspn(name, "0123456789abcdef") != ID_DIGITS || strncmp(name + ID_DIGITS, INDEX_SUFFIX, strlen(INDEX_SUFFIX)) != 0)
+        return false;
+    *id = strtoull(name, NULL, 16);
+    return true;
+}
+
+void td_cache_entry_init(struct td_cache_entry *entry, const struct td_cache_options *options, const char *trace_path,
                          const struct stat *trace)
 {
     struct stat program;
     *entry = (struct td_cache_entry){
-        .folder = folder ? td_format("%s", folder) : default_folder(),
-        .identity = hash_status(XXH3_64bits(PACKAGE_VERSION, sizeof PACKAGE_VERSION), trace),
-        .chosen = folder != NULL,
+        .folder = td_cache_folder(options),
+        .identity = td_file_stamp(XXH3_64bits(PACKAGE_VERSION, sizeof PACKAGE_VERSION), trace),
+        .chosen = options->folder != NULL,
     };
     if (stat("/proc/self/exe", &program) == 0)
-        entry->identity = hash_status(entry->identity, &program);
+        entry->identity = td_file_stamp(entry->identity, &program);
 
-    char *real_path = realpath(trace_path, NULL);
-    if (real_path && entry->folder)
-        entry->path = td_format("%s/%016" PRIx64 ".index", entry->folder, XXH3_64bits(real_path, strlen(real_path)));
-    free(real_path);
+    if (entry->folder)
+        entry->path = td_format("%s/%016" PRIx64 INDEX_SUFFIX, entry->folder, td_cache_id_of_trace(trace_path));
+}
+
+void td_cache_entry_beside(struct td_cache_entry *entry, const char *index_path, const char *suffix)
+{
+    *entry = (struct td_cache_entry){td_format("%.*s", (int)(strrchr(index_path, '/') - index_path), index_path),
+                                     td_format("%s%s", index_path, suffix), .chosen = true};
 }
 
 void td_cache_entry_fini(struct td_cache_entry *entry)
@@ -64,10 +80,12 @@ int td_cache_open(const struct td_cache_entry *entry)
     int fd;
     if (!entry->path || !td_file_open(entry->path, &fd, &status, &ignored))
         return -1;
-    if (status.st_uid == geteuid())
-        return fd;
-    close(fd);
-    return -1;
+    if (status.st_uid != geteuid()) {
+        close(fd);
+        return -1;
+    }
+    futimens(fd, NULL); /* access times are often not kept */
+    return fd;
 }
 
 static void make_folders(char *path)
@@ -80,8 +98,7 @@ static void make_folders(char *path)
     mkdir(path, 0700);
 }
 
-/* A draft is locked while it is written, so an unlocked one was left by a process that was killed. */
-static void remove_abandoned_drafts(const char *folder)
+void td_cache_remove_abandoned_drafts(const char *folder)
 {
     enum { TIME_TO_LOCK_S = 2 };
     DIR *listing = opendir(folder);
@@ -128,7 +145,7 @@ bool td_cache_draft(struct td_cache_entry *entry, int *fd, struct td_error *err)
 {
     if (entry->path) {
         make_folders(entry->folder);
-        remove_abandoned_drafts(entry->folder);
+        td_cache_remove_abandoned_drafts(entry->folder);
         entry->draft_path = create_in(entry->folder, fd, err);
         if (entry->draft_path) {
             flock(*fd, LOCK_EX);
@@ -158,18 +175,3 @@ bool td_cache_publish(struct td_cache_entry *entry, struct td_error *err)
     return true;
 }
 
-void td_cache_write_beside(const char *index_path, const char *suffix, const struct td_text *text)
-{
-    struct td_error ignored;
-    int fd;
-    char *folder = td_format("%.*s", (int)(strrchr(index_path, '/') - index_path), index_path);
-    char *path = td_format("%s%s", index_path, suffix), *draft = create_in(folder, &fd, &ignored);
-    if (draft) {
-        if (!td_file_write_at(fd, text->bytes, text->length, 0, &ignored) || rename(draft, path) != 0)
-            unlink(draft);
-        close(fd);
-    }
-    free(draft);
-    free(path);
-    free(folder);
-}

@@ -63,7 +63,7 @@ static bool header_fits(const struct td_mapping *file, uint64_t identity)
 {
     const struct td_index_header *header = file->bytes;
     if (file->size < sizeof *header || memcmp(header->magic, magic, sizeof magic) != 0 ||
-        header->identity != identity || header->file_size != file->size)
+        (header->identity != identity && identity != TD_ANY_IDENTITY) || header->file_size != file->size)
         return false;
     for (size_t i = 0; i < TD_MAX_SECTIONS; i++) {
         uint64_t offset = header->sections[i].offset;

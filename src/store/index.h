@@ -6,7 +6,9 @@
 
 #include "base/file.h"
 
-enum { TD_MAX_SECTIONS = 96 };
+enum { TD_MAX_SECTIONS = 96, TD_SECTION_ORIGIN = TD_MAX_SECTIONS - 1 /* the path of the trace */ };
+
+#define TD_ANY_IDENTITY UINT64_C(0)
 
 struct td_index_header {
     char magic[8];

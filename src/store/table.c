@@ -25,21 +25,30 @@ void td_table_load(const struct td_table *table, uint32_t row, void *into)
     }
 }
 
-static inline void read_cells(const struct td_table *table, struct td_field field, struct td_batch batch,
+static inline __attribute__((always_inline)) void read_cells(const struct td_table *table, struct td_field field, struct td_batch batch,
                               int64_t *restrict values)
 {
-    if (batch.adjacent) {
+    if (batch.spread == TD_ADJACENT) {
         const void *cells = td_table_cell(table, field, batch.rows[0]);
         for (size_t i = 0; i < batch.count; i++)
             values[i] = td_cell_value(cells, field.size, i);
+    } else if (batch.spread == TD_IN_ONE_BLOCK) {
+        const void *cells = td_table_cell(table, field, batch.rows[0] / TD_BLOCK_ROWS * TD_BLOCK_ROWS);
+        for (size_t i = 0; i < batch.count; i++)
+            values[i] = td_cell_value(cells, field.size, batch.rows[i] % TD_BLOCK_ROWS);
     } else {
         for (size_t i = 0; i < batch.count; i++)
             values[i] = td_table_get(table, field, batch.rows[i]);
     }
 }
 
-void td_table_read(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values)
+TD_VECTORISED static void read_column(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values)
 {
     if (batch.count)
         TD_FOR_SIZE(field.size, read_cells(table, (struct td_field){field.offset, SIZE}, batch, values));
+}
+
+void td_table_read(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values)
+{
+    read_column(table, field, batch, values);
 }

@@ -65,10 +65,15 @@ struct td_table {
 bool td_table_open(struct td_table *table, const struct td_index *index, size_t section,
                    const struct td_layout *layout);
 
+static inline const uint8_t *td_table_block(const struct td_table *table, size_t block)
+{
+    return table->file + table->blocks[block].offset;
+}
+
 /* The cell of `row`. Those of the later rows of its block follow it. */
 static inline const void *td_table_cell(const struct td_table *table, struct td_field field, uint32_t row)
 {
-    return table->file + table->blocks[row / TD_BLOCK_ROWS].offset + (size_t)field.offset * TD_BLOCK_ROWS +
+    return td_table_block(table, row / TD_BLOCK_ROWS) + (size_t)field.offset * TD_BLOCK_ROWS +
            (size_t)(row % TD_BLOCK_ROWS) * field.size;
 }
 
@@ -103,11 +108,13 @@ static inline int64_t td_table_get(const struct td_table *table, struct td_field
 /* Fills the struct of `row`. */
 void td_table_load(const struct td_table *table, uint32_t row, void *into);
 
+enum td_spread { TD_SCATTERED, TD_IN_ONE_BLOCK, TD_ADJACENT /* and in one block */ };
+
 /* Some rows of one table. */
 struct td_batch {
     const uint32_t *rows;
     size_t count;
-    bool adjacent; /* they follow one another within one block */
+    enum td_spread spread;
 };
 
 void td_table_read(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values);

@@ -11,7 +11,7 @@ struct td_node {
 
 struct td_trie {
     TD_VEC(struct td_node) nodes;
-    struct td_map children;
+    struct td_map children; /* except a child that comes just after its parent, as most do in a new path */
 };
 
 void td_trie_init(struct td_trie *trie);
@@ -19,6 +19,6 @@ void td_trie_fini(struct td_trie *trie);
 /* The node for `parent`'s path followed by `frame`, added if it is new. */
 uint32_t td_trie_child(struct td_trie *trie, uint32_t parent, uint32_t frame);
 /* Replaces `frames` with the path of `node`, last frame first. */
-void td_trie_path(const struct td_trie *trie, uint32_t node, td_ids *frames);
+void td_node_path(const struct td_node *nodes, uint32_t node, td_ids *frames);
 
 #endif

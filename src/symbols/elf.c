@@ -56,10 +56,11 @@ static void close_elf(struct elf_file *file)
 }
 
 /* Takes `path`. */
-static bool open_elf(struct elf_file *file, char *path)
+static bool open_elf(struct elf_file *file, struct td_basis *basis, char *path)
 {
     struct td_error ignored;
     *file = (struct elf_file){0};
+    td_basis_consult(basis, path);
     if (td_file_open(path, &file->fd, &file->status, &ignored))
         file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     free(path);
@@ -87,7 +88,7 @@ static bool is_recorded_file(const struct elf_file *file, const struct td_trace 
     const struct td_facts *facts = &trace->facts;
     int64_t recorded_ns =
         facts->wall_start_ns == TD_NULL ? facts->saved_ns : td_add(facts->wall_start_ns, facts->duration_ns);
-    int64_t changed_ns = td_add(td_scale(file->status.st_ctim.tv_sec, TD_SECOND, 1), file->status.st_ctim.tv_nsec);
+    int64_t changed_ns = td_timespec_ns(file->status.st_ctim);
     return supplied || (td_recorded_here(trace) && module->inode == file->status.st_ino && changed_ns <= recorded_ns);
 }
 
@@ -134,18 +135,18 @@ static bool add_symbols(struct td_symtab *table, const segments *code, Elf *elf,
     return false;
 }
 
-static bool add_debug_symbols(struct td_symtab *table, const segments *code, const char *root, const char *build_id)
+static bool add_debug_symbols(struct td_symtab *table, const segments *code, struct td_basis *basis, const char *root, const char *build_id)
 {
     struct elf_file debug;
     if (strlen(build_id) < 3 ||
-        !open_elf(&debug, td_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, build_id, build_id + 2)))
+        !open_elf(&debug, basis, td_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, build_id, build_id + 2)))
         return false;
     bool found = strcmp(td_text_get(&debug.build_id), build_id) == 0 && add_symbols(table, code, debug.elf, SHT_SYMTAB);
     close_elf(&debug);
     return found;
 }
 
-static void read_file(struct td_symtab *table, const struct elf_file *file, const char *root)
+static void read_file(struct td_symtab *table, const struct elf_file *file, struct td_basis *basis, const char *root)
 {
     segments code = {0};
     GElf_Phdr segment;
@@ -153,24 +154,24 @@ static void read_file(struct td_symtab *table, const struct elf_file *file, cons
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
             td_vec_push(&code, segment);
     if (!add_symbols(table, &code, file->elf, SHT_SYMTAB) &&
-        !add_debug_symbols(table, &code, root, td_text_get(&file->build_id)))
+        !add_debug_symbols(table, &code, basis, root, td_text_get(&file->build_id)))
         add_symbols(table, &code, file->elf, SHT_DYNSYM);
     td_symtab_sort(table, 0);
     td_vec_free(&code);
 }
 
 void td_elf_load(struct td_symtab *table, const struct td_trace *trace, const struct td_module *module,
-                 const char *symfs, struct td_error *why_not)
+                 const char *symfs, struct td_basis *basis, struct td_error *why_not)
 {
     const char *root = symfs ? symfs : "", *path = td_trace_text(trace, module->path);
     struct elf_file file;
 
     elf_version(EV_CURRENT);
-    if (!open_elf(&file, td_format("%s%s", root, path)) &&
-        !(symfs && open_elf(&file, td_format("%s/%s", root, td_file_name(path)))))
+    if (!open_elf(&file, basis, td_format("%s%s", root, path)) &&
+        !(symfs && open_elf(&file, basis, td_format("%s/%s", root, td_file_name(path)))))
         return;
     if (is_recorded_file(&file, trace, module, symfs != NULL))
-        read_file(table, &file, root);
+        read_file(table, &file, basis, root);
     else if (module->build_id)
         td_error_set(why_not, TD_ERR_FORMAT, "%s%s is another build than the one recorded", root, path);
     close_elf(&file);

@@ -1,14 +1,11 @@
 #include "symbols/kallsyms.h"
 
-#include "store/cache.h"
 #include "symbols/elf.h"
 
 #include <archive.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <time.h>
-
-#define EXCERPT_SUFFIX ".kallsyms"
 
 enum { CHUNK_SIZE = 1 << 16, MAX_FILE_SIZE = 512 << 20 };
 
@@ -140,14 +137,13 @@ static const char *anchor_of(const struct td_trace *trace, const struct td_modul
     return kernel->anchor ? td_trace_text(trace, kernel->anchor) : "_text";
 }
 
-/* False, with an empty table, unless the file starts with `head` and has the kernel where it was recorded. */
+/* False, with an empty table, unless the file has the kernel where it was recorded. */
 static bool load_file(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel,
-                      const char *path, const char *head, struct td_error *err)
+                      const char *path, struct td_error *err)
 {
     struct td_text text = {0};
     bool ok = read_all(path, &text, err);
-    if (ok && (strncmp(td_text_get(&text), head, strlen(head)) != 0 ||
-               parse(table, trace, td_text_get(&text), anchor_of(trace, kernel)) != kernel->base)) {
+    if (ok && parse(table, trace, td_text_get(&text), anchor_of(trace, kernel)) != kernel->base) {
         td_symtab_fini(table);
         ok = td_fail(err, TD_ERR_FORMAT, "%s is not from the kernel and boot that were recorded", path);
     }
@@ -155,44 +151,52 @@ static bool load_file(struct td_symtab *table, const struct td_trace *trace, con
     return ok;
 }
 
-/* The kernel takes long to list its symbols, so the names of this trace's addresses are kept, in the same form. */
-static void save_excerpt(const struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel,
-                         const char *head)
+/* The kernel's list is gone with the next boot, so the names of this trace's addresses are kept, in the same form. */
+static void save_excerpt(const struct td_symtab *table, const struct td_trace *trace, struct td_memo_name name)
 {
     struct td_text text = {0};
-    td_text_printf(&text, "%s%" PRIx64 " a %s\n", head, kernel->base, anchor_of(trace, kernel));
     for (size_t i = 0; i < trace->frame_count; i++) {
         const struct td_module *module =
             &trace->modules[trace->frames[i].module < trace->module_count ? trace->frames[i].module : 0];
         if (module->kind != TD_MODULE_KERNEL && module->kind != TD_MODULE_KERNEL_PART)
             continue;
         uint64_t address = module->base + trace->frames[i].offset;
-        const char *name = td_symtab_find(table, address);
-        td_text_printf(&text, "%" PRIx64 " %c %s\n", address, name ? 't' : 'd', name ? name : "none");
+        const char *function = td_symtab_find(table, address);
+        td_text_printf(&text, "%" PRIx64 " %c %s\n", address, function ? 't' : 'd', function ? function : "none");
     }
-    td_cache_write_beside(trace->index_path, EXCERPT_SUFFIX, &text);
+    td_memo_write(name, (const struct td_cursor[]){td_cursor_over(td_text_get(&text), text.length + 1)}, 1);
     td_text_fini(&text);
 }
 
-static void load_own(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel)
+static void load_own(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel, struct td_basis *basis)
 {
+    /* These decide who may see its addresses. */
+    static const char *const settings[] = {"kptr_restrict", "perf_event_paranoid"};
+    const struct td_memo_name name = {trace->index_path, ".kallsyms", td_index_identity(&trace->index)};
     struct td_error ignored;
-    char *head = td_format("%" PRIx64 " a identity\n", td_index_identity(&trace->index));
-    char *excerpt = trace->index_path ? td_format("%s" EXCERPT_SUFFIX, trace->index_path) : NULL;
-    if (!(excerpt && load_file(table, trace, kernel, excerpt, head, &ignored)) && is_running_kernel(trace, kernel) &&
-        load_file(table, trace, kernel, "/proc/kallsyms", "", &ignored) && excerpt)
-        save_excerpt(table, trace, kernel, head);
-    free(excerpt);
-    free(head);
+    struct td_cursor excerpt;
+    struct td_index memo;
+    if (td_memo_open(&memo, name, &excerpt, 1)) {
+        parse(table, trace, (const char *)excerpt.pos, "");
+        td_index_close(&memo);
+    } else if (is_running_kernel(trace, kernel)) {
+        bool is_read = load_file(table, trace, kernel, "/proc/kallsyms", &ignored);
+        if (is_read)
+            save_excerpt(table, trace, name);
+        for (size_t i = 0; !is_read && i < TD_COUNT(settings); i++)
+ td_basis_consult_setting(basis, settings[i]);
+    }
 }
 
-void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_error *why_not)
+void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis, struct td_error *why_not)
 {
     const struct td_module *kernel = NULL;
     for (size_t i = 0; i < trace->module_count && !kernel; i++)
         kernel = trace->modules[i].kind == TD_MODULE_KERNEL ? &trace->modules[i] : NULL;
-    if (kernel && path)
-        load_file(table, trace, kernel, path, "", why_not);
-    else if (kernel)
-        load_own(table, trace, kernel);
+    if (kernel && path) {
+        td_basis_consult(basis, path);
+        load_file(table, trace, kernel, path, why_not);
+    } else if (kernel) {
+        load_own(table, trace, kernel, basis);
+    }
 }

@@ -1,4 +1,5 @@
 libtd_a_SOURCES += \
+	%D%/basis.c %D%/basis.h \
 	%D%/elf.c %D%/elf.h \
 	%D%/kallsyms.c %D%/kallsyms.h \
 	%D%/names.c %D%/names.h \

@@ -3,13 +3,7 @@
 #ifndef TD_SYMBOLS_NAMES_H
 #define TD_SYMBOLS_NAMES_H
 
-#include "base/work.h"
-#include "model/trace.h"
-
-/* NULL means this machine's own. */
-struct td_symbol_options {
-    const char *symfs, *kallsyms;
-};
+#include "symbols/basis.h"
 
 /* Ids in `strings`. */
 struct td_named_frame {
@@ -20,21 +14,32 @@ struct td_named_frame {
 };
 
 struct td_names {
-    struct td_interner strings;
-    TD_VEC(struct td_named_frame) frames; /* frame 0 is none */
-    struct td_trie stacks;
-    uint32_t *frame_of_raw, *stack_of_raw; /* as many as the trace has frames and stacks */
-    td_ids notices;                        /* about files that were refused */
+    struct td_strings strings;
+    const struct td_named_frame *frames; /* frame 0 is none */
+    const struct td_node *nodes;         /* the named stacks */
+    size_t frame_count, node_count;
+    const uint32_t *frame_of_raw, *stack_of_raw; /* as many as the trace has frames and stacks */
+    /* One of these holds all that. */
+    struct td_index memo;
+    struct td_namer *namer;
 };
 
-/* Fails only when cancelled. */
-bool td_names_load(struct td_names *names, const struct td_trace *trace, const struct td_symbol_options *options,
+/* Takes them from the cache if their sources are as they were. Replaces `basis`. Fails only when cancelled. */
+bool td_names_load(struct td_names *names, struct td_basis *basis, const struct td_trace *trace, const struct td_symbol_options *options,
                    const struct td_progress *progress, struct td_error *err);
 void td_names_fini(struct td_names *names);
 
 static inline const char *td_names_text(const struct td_names *names, uint32_t id)
 {
-    return td_interner_get(&names->strings, id);
+    return td_strings_get(&names->strings, id);
+}
+
+/* The stack one frame longer than `from` on the way to `stack`; `from` if it is `stack`; 0 if it is not on the way. */
+static inline uint32_t td_names_step(const struct td_names *names, uint32_t from, uint32_t stack)
+{
+    while (stack > from && names->nodes[stack].parent != from)
+        stack = names->nodes[stack].parent;
+    return stack < from ? 0 : stack;
 }
 
 #endif

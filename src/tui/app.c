@@ -82,6 +82,7 @@ bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, s
         td_filter_fini(&parsed);
         return false;
     }
+    td_block_sums_fini(&app->block_sums);
     td_filter_fini(&app->filter);
     app->filter = parsed;
     if (line != app->view.filter)
@@ -98,35 +99,44 @@ void td_app_select(struct td_app *app, struct td_span span)
     app->stale = TD_STALE_ALL;
 }
 
-bool td_app_need_clues(struct td_app *app, struct td_error *err)
-{
-    return app->clues.of_frame || td_clues_init(&app->clues, app->source, err);
-}
-
 bool td_app_need_hangs(struct td_app *app, struct td_error *err)
 {
     if (!app->has_hangs)
-        app->has_hangs = td_app_need_clues(app, err) && td_hangs_find(&app->all_hangs, &app->clues, TD_NONE, NULL, err);
+        app->has_hangs = td_hangs_of_trace(&app->all_hangs, app->source, &app->clues, err);
     return app->has_hangs;
+}
+
+static bool explain(struct td_app *app, struct td_why *why, enum td_detail detail, struct td_error *err)
+{
+    const struct td_view *view = &app->view;
+    const struct td_question question = {view->subject, view->selection.count ? &view->selection : TD_ONE_SPAN(td_trace_span(app->trace)), .detail = detail};
+    return td_clues_need(&app->clues, app->source, err) && td_why_explain(why, &app->clues, question, err);
 }
 
 bool td_app_need_why(struct td_app *app, struct td_error *err)
 {
-    const struct td_view *view = &app->view;
     if (!(app->stale & TD_STALE_WHY))
         return true;
 
     td_why_fini(&app->why);
     td_table_free_copy(&app->source->path);
     td_text_truncate(&app->why_summary, 0);
-    if (view->subject != TD_NONE) {
-        if (!td_app_need_clues(app, err) ||
-            !td_why_explain(&app->why, &app->clues, view->subject,
-                            view->selection.count ? &view->selection : TD_ONE_SPAN(td_trace_span(app->trace)), err))
+    if (app->view.subject != TD_NONE) {
+        if (!explain(app, &app->why, TD_SUMMED, err))
             return false;
-        td_words_summary(&app->why, view->is_stall, &app->why_summary);
+        td_words_summary(&app->why, app->view.is_stall, &app->why_summary);
     }
     app->stale &= ~(unsigned)TD_STALE_WHY;
+    return true;
+}
+
+bool td_app_find_hop(struct td_app *app, uint32_t hop, struct td_spans *spans, struct td_error *err)
+{
+    struct td_why whole;
+    if (!explain(app, &whole, TD_WHOLE, err))
+        return false;
+    td_path_spans(&whole.path, hop, spans);
+    td_why_fini(&whole);
     return true;
 }
 
@@ -136,8 +146,13 @@ bool td_app_need_path(struct td_app *app, struct td_error *err)
         return td_fail(err, TD_ERR_USAGE, "A critical path is one thread's: explain a hang or a thread first.");
     if (!td_app_need_why(app, err))
         return false;
-    if (!app->source->path.count)
-        td_why_publish(&app->why);
+    if (app->source->path.count)
+        return true;
+    struct td_why whole;
+    if (!explain(app, &whole, TD_WHOLE, err))
+        return false;
+    td_why_publish(&whole);
+    td_why_fini(&whole);
     return true;
 }
 
@@ -145,6 +160,8 @@ void td_app_refresh(struct td_app *app)
 {
     unsigned pane = 1U << app->view.pane;
     struct td_error err;
+    if (app->view.on_timeline || app->view.pane != TD_FOCUS_HANGS) /* for the line that says how a wait ended */
+ td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err);
     if (app->stale & pane) {
         app->failure.code = TD_OK;
         td_outline_build(td_app_outline(app), &app->failure);
@@ -178,8 +195,10 @@ void td_app_fini(struct td_app *app)
     free(app->lane_states);
     td_vec_free(&app->chain);
     td_vec_free(&app->typed_ahead);
+    td_block_sums_fini(&app->block_sums);
     td_filter_fini(&app->filter);
     td_regex_free(app->search);
+    td_cube_free(app->cube);
     td_tree_fini(&app->tree);
     td_why_fini(&app->why);
     td_hangs_fini(&app->all_hangs);

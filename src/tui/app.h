@@ -61,6 +61,8 @@ struct td_app {
     size_t first_lane;
     struct td_states *lane_states; /* of the lanes and the time that the key stands for */
     uint64_t lane_states_key;
+    struct td_block_sums block_sums;
+    struct td_cube *cube;
     struct td_tree tree;
     struct td_clues clues;
     struct td_hangs all_hangs, hangs;
@@ -89,10 +91,11 @@ void td_app_add_hints(const struct td_app *app, const char *text, struct td_text
 bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, struct td_error *err);
 /* An empty span selects everything. */
 void td_app_select(struct td_app *app, struct td_span span);
-bool td_app_need_clues(struct td_app *app, struct td_error *err);
 bool td_app_need_hangs(struct td_app *app, struct td_error *err);
 /* Explains the view's subject over its selection. */
 bool td_app_need_why(struct td_app *app, struct td_error *err);
+/* Fills the empty `spans` with the time that one of its hops explains. */
+bool td_app_find_hop(struct td_app *app, uint32_t hop, struct td_spans *spans, struct td_error *err);
 /* Makes that explanation the table `path`. Fails if there is no subject. */
 bool td_app_need_path(struct td_app *app, struct td_error *err);
 /* Queries again whatever is stale and on the screen. */
@@ -136,7 +139,7 @@ struct td_box td_box_below(struct td_box box, int rows);
 
 /* frame.c */
 void td_draw_screen(struct td_app *app);
-void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total);
+void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total, int64_t left_ns);
 
 /* timeline.c and lanes.c */
 enum td_zoom { TD_ZOOM_IN, TD_ZOOM_OUT, TD_ZOOM_ALL, TD_ZOOM_SELECTION };

@@ -267,13 +267,17 @@ static void enter(struct td_app *app, struct td_line line)
     const struct td_chain_line *here = line_at(app, line);
     struct td_view *view = &app->view;
     bool waits = !competitor_of(app, here) && td_why_hop_state(&app->why, here->hop) != TD_STATE_RUNNING;
-    struct td_error never;
+    struct td_spans spans = {0};
+    struct td_error err;
     size_t error_at;
 
+    if (!td_app_check(app, td_app_find_hop(app, here->hop, &spans, &err), &err))
+        return;
     td_remember_view(app);
     td_app_select(app, (struct td_span){0});
-    td_path_spans(&app->why.path, here->hop, &view->selection);
-    td_app_set_filter(app, "", &error_at, &never);
+    td_vec_free(&view->selection);
+    view->selection = spans;
+    td_app_set_filter(app, "", &error_at, &err);
     view->only_thread = thread_of(app, here);
     view->tree = &td_tree_presets[waits];
     view->pane = waits && !td_trace_has(app->trace, TD_HAS_WAIT_STACKS) ? TD_FOCUS_TABLE : TD_FOCUS_STACKS;

@@ -185,8 +185,8 @@ static struct td_pen draw_prompt(const struct td_app *app, struct td_pen line, s
 static void add_pane_hints(const struct td_app *app, struct td_text *text)
 {
     const struct td_line line = app->outlines[app->view.pane].cursor;
-    if (line.branch && line.branch->result.of_table && app->view.table->id == TD_SWITCHES && app->clues.of_frame) {
-        td_readier_add_story(&app->clues, line.branch->result.rows.items[line.position], text);
+    if (line.branch && line.branch->result.listing && app->view.table->id == TD_SWITCHES && app->clues.of_frame) {
+        td_readier_add_story(&app->clues, td_result_row(&line.branch->result, line.position), text);
         td_app_add_hints(app, "   {enter} explain  {readier} readier  {details} details", text);
     } else {
         td_app_add_hints(app, td_panes[app->view.pane]->hints, text);
@@ -275,17 +275,19 @@ void td_draw_screen(struct td_app *app)
 }
 
 /* Only the bar is drawn over, since the panes' data may be half made. */
-void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total)
+void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total, int64_t left_ns)
 {
     struct td_pen pen = td_pen_at(app->screen, app->screen.height - 1);
     struct td_text text = {0};
-    int width = TD_CLAMP(app->screen.width - 36, 0, 60), percent = total ? (int)(TD_MIN(done, total) * 100 / total) : 0;
+    int width = TD_CLAMP(app->screen.width - 50, 0, 60), percent = total ? (int)(TD_MIN(done, total) * 100 / total) : 0;
 
     td_text_printf(&text, " %-15s [", stage);
     td_text_repeat(&text, td_glyph(app, "█", "#"), (size_t)(width * percent / 100));
     td_text_repeat(&text, " ", (size_t)(width - width * percent / 100));
-    td_text_printf(&text, "] %3d%% ", percent);
+    td_text_add(&text, "] ");
+    td_text_add_progress(&text, done, total, left_ns);
     td_pen_put(&pen, TD_ROLE_VALUE, text.bytes);
+    td_pen_pad(&pen, TD_ROLE_TEXT, width + 38);
     put_button(&pen, TD_KEY_ESCAPE, "Cancel");
     td_pen_pad(&pen, TD_ROLE_TEXT, pen.end_x);
     td_term_end(NULL);

@@ -169,10 +169,11 @@ void td_lanes_draw(struct td_app *app, struct td_box box)
 {
     if (box.height < 2)
         return;
-    const struct td_timeline timeline = td_timeline_of(app->source, &app->filter);
+    struct td_timeline timeline = td_timeline_of(app->source, &app->filter);
     struct td_lane *shown = td_alloc((size_t)box.height, sizeof *shown);
     size_t count = choose_lanes(app, (size_t)box.height - 1, shown), cursor = td_lanes_cursor(app);
 
+    timeline.known = &app->block_sums;
     app->lane_lines = box.height - 2;
     if (!td_query_table(&timeline.query)->count) {
         struct td_pen pen = td_pen_at(box, 0);

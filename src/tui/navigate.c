@@ -46,15 +46,15 @@ void td_subject_of_query(struct td_app *app, const struct td_query *query, struc
 {
     const struct td_column *wait = td_schema_column(query->schema, "wait");
     const struct td_order order = {wait ? td_item_of(wait, TD_TOTAL_NONE) : (struct td_item){.key.column = NULL}, true};
-    struct td_result rows;
     struct td_error err;
-    if (!td_app_check(app, td_result_of_rows(&rows, query, &(struct td_items){.count = 0}, &order, &err), &err))
+    struct td_listing *rows = td_listing_new(query, &order, 1, &err);
+    if (!td_app_check(app, rows != NULL, &err))
         return;
-    if (rows.rows.count)
-        td_subject_of_row(app, query->schema, rows.rows.items[0], subject);
+    if (td_listing_count(rows))
+        td_subject_of_row(app, query->schema, td_listing_rows(rows, 0).rows[0], subject);
     subject->span = (struct td_span){0};
     subject->is_stall = false;
-    td_result_fini(&rows);
+    td_listing_free(rows);
 }
 
 struct td_subject td_subject_here(struct td_app *app)
@@ -162,7 +162,7 @@ void td_go_readier(struct td_app *app, int unused)
                             : "There is no wait under the cursor.");
         return;
     }
-    if (!td_app_check(app, td_app_need_clues(app, &err), &err))
+    if (!td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err))
         return;
     if (!td_readier_of(&app->clues, subject.wait, td_view_span(&app->view, app->trace), &readier, &err)) {
         td_app_say(app, "%s", err.message);

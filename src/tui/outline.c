@@ -67,7 +67,7 @@ static bool reopen(struct td_outline *outline, const struct td_map *wanted, stru
     td_vec_push(&pending, outline->top);
     while (ok && pending.count && wanted->count) {
         struct td_branch *branch = pending.items[--pending.count];
-        for (size_t i = 0; ok && i < branch->count && !branch->result.of_table; i++) {
+        for (size_t i = 0; ok && i < branch->count && !branch->result.listing; i++) {
             const struct td_line line = {branch, i};
             if (td_map_get(wanted, hash_of(outline, line)) == TD_NONE || !outline->source->can_open(outline->app, line))
                 continue;
@@ -87,6 +87,8 @@ static void restore_cursor(struct td_outline *outline)
     outline->cursor = (struct td_line){branch->count ? branch : NULL, 0};
     for (size_t depth = 0; branch && depth < keys->count; depth++) {
         struct td_line line = {branch, 0};
+        if (branch->result.listing) /* its keys are its rows */
+            line.position = td_listing_find(branch->result.listing, (uint32_t)keys->items[depth]);
         while (line.position < branch->count && outline->source->key(outline->app, line) != keys->items[depth])
             line.position++;
         if (line.position == branch->count)

@@ -56,7 +56,7 @@ void td_page_help(struct td_app *app, int unused)
 
 static void add_stack(const struct td_app *app, uint32_t stack, struct td_text *text)
 {
-    for (uint32_t node = stack; node; node = app->source->names.stacks.nodes.items[node].parent) {
+    for (uint32_t node = stack; node; node = app->source->names.nodes[node].parent) {
         td_text_add(text, "    ");
         td_text_add_clean(text, td_value_string(app->source, TD_UNIT_STACK, node));
         td_text_add(text, "\n");
@@ -102,7 +102,7 @@ void td_page_info(struct td_app *app, int unused)
 static void show_row(struct td_app *app, const struct td_schema *schema, uint32_t row)
 {
     const struct td_query query = td_app_query(app, schema);
-    struct td_result result = {.source = app->source, .of_table = true};
+    struct td_result result = {.source = app->source};
     struct td_error err;
     bool ok = true;
 
@@ -140,8 +140,8 @@ void td_page_details(struct td_app *app, int unused)
     const struct td_line line = td_app_outline(app)->cursor;
     const struct td_subject subject = td_subject_here(app);
     (void)unused;
-    if (line.branch && line.branch->result.of_table)
-        show_row(app, app->view.table, line.branch->result.rows.items[line.position]);
+    if (line.branch && line.branch->result.listing)
+        show_row(app, app->view.table, td_result_row(&line.branch->result, line.position));
     else if (line.branch && app->view.pane == TD_FOCUS_CHAIN && (!line.position || subject.wait == TD_NONE))
         show_causes(app);
     else if (subject.wait != TD_NONE)

@@ -5,7 +5,7 @@ enum worth { NO_NAME, PLUMBING, REPEAT, KERNEL_PATH, KEPT };
 
 static enum worth worth_of(const struct td_app *app, const td_ids *frames, size_t i, bool *has_kernel_frame)
 {
-    const struct td_named_frame *all = app->source->names.frames.items, *frame = &all[frames->items[i]];
+    const struct td_named_frame *all = app->source->names.frames, *frame = &all[frames->items[i]];
     if (!frame->module)
         return NO_NAME;
     if (app->clues.of_frame[frames->items[i]] & TD_CLUE_PLUMBING)
@@ -63,12 +63,12 @@ void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_te
     if (box.height < 2)
         return;
 
-    td_trie_path(&names->stacks, stack, &frames);
+    td_node_path(names->nodes, stack, &frames);
     size_t depth = frames.count;
     shorten(app, &frames, (size_t)box.height - 1);
     draw_title(app, td_pen_at(box, 0), title, depth - frames.count);
     for (size_t i = 0; i < frames.count; i++) {
-        const struct td_named_frame *frame = &names->frames.items[frames.items[i]];
+        const struct td_named_frame *frame = &names->frames[frames.items[i]];
         struct td_pen pen = td_pen_at(box, (int)i + 1);
         td_pen_put(&pen, TD_ROLE_TEXT, "  ");
         td_text_add_clean(&text, td_names_text(names, frame->text));

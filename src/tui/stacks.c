@@ -89,7 +89,7 @@ static void draw(struct td_app *app, struct td_box box)
         add_text(app, lines[i], &text);
         td_put_tree_label(
             app, &pen, lines[i], skipped,
-            app->source->names.frames.items[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
+            app->source->names.frames[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
     }
     if (!count)
         td_put_emptiness(app, td_box_below(box, 1), td_lack_of(app->trace, schema_of(app), stack_column(app)));
@@ -131,7 +131,7 @@ static void reveal(struct td_app *app, struct td_regex *regex)
     for (uint32_t node = 1, found = 0; node < trie->nodes.count && found < MOST_REVEALED; node++) {
         if (!matches[trie->nodes.items[node].frame])
             continue;
-        td_trie_path(trie, node, &frames);
+        td_node_path(trie->nodes.items, node, &frames);
         path.count = 0;
         while (frames.count && !(path.count && matches[td_vec_last(&path)]))
             td_vec_push(&path, frames.items[--frames.count]);

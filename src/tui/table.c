@@ -19,11 +19,17 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
     const struct td_branch *parent = branch->parent;
     if (!parent && query.schema->id == TD_PATH && !td_app_need_path(app, err))
         return false;
+    if (!parent) {
+        td_cube_free(app->cube);
+        app->cube = td_pivot_cube(&app->view.pivot, &query, err);
+    }
+    if (!app->cube)
+        return false;
     branch->place = td_alloc(1, sizeof *branch->place);
     if (parent)
         *branch->place = td_pivot_child(&app->view.pivot, parent->place, &parent->result, branch->position);
-    bool ok = td_pivot_open(&app->view.pivot, &query, branch->place, &branch->result, err);
-    branch->count = branch->result.rows.count;
+    bool ok = td_pivot_open(&app->view.pivot, app->cube, &query, branch->place, &branch->result, err);
+    branch->count = td_result_count(&branch->result);
     return ok;
 }
 
@@ -35,14 +41,14 @@ static uint64_t key_of(const struct td_app *app, struct td_line line)
 static bool can_open(const struct td_app *app, struct td_line line)
 {
     (void)app;
-    return !line.branch->result.of_table;
+    return !line.branch->result.listing;
 }
 
 static void add_cell(const struct td_app *app, struct td_line line, size_t column, struct td_text *text)
 {
     const struct td_result *result = &line.branch->result;
     size_t index = result->columns.count - app->view.pivot.spec.columns.count + column;
-    if (td_result_is_clipped(result, index, line.position))
+    if (td_result_is_clipped(result, index, td_result_row(result, line.position)))
         td_text_add(text, "*");
     td_value_add_text(app->source, result->columns.items[index].unit, td_result_get(result, index, line.position),
                       text);
@@ -168,7 +174,7 @@ static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line
     for (size_t i = layout->first; i < layout->past; i++) {
         td_pen_put(&pen, TD_ROLE_TEXT, " ");
         add_cell(app, line, i, &text);
-        td_put_cell(app, &pen, line.branch->result.of_table ? TD_ROLE_TEXT : TD_ROLE_VALUE, &text,
+        td_put_cell(app, &pen, line.branch->result.listing ? TD_ROLE_TEXT : TD_ROLE_VALUE, &text,
                     is_text(&columns->items[i]) ? layout->widths[i] : -layout->widths[i]);
     }
     td_pen_pad(&pen, TD_ROLE_TEXT, end_x);
@@ -193,8 +199,8 @@ static void draw(struct td_app *app, struct td_box box)
 static void subject_of(struct td_app *app, struct td_line line, struct td_subject *subject)
 {
     const struct td_result *result = &line.branch->result;
-    if (result->of_table) {
-        td_subject_of_row(app, app->view.table, result->rows.items[line.position], subject);
+    if (result->listing) {
+        td_subject_of_row(app, app->view.table, td_result_row(result, line.position), subject);
         return;
     }
     const struct td_place place = td_pivot_child(&app->view.pivot, line.branch->place, result, line.position);
@@ -204,7 +210,7 @@ static void subject_of(struct td_app *app, struct td_line line, struct td_subjec
 
 static void enter(struct td_app *app, struct td_line line)
 {
-    if (!line.branch->result.of_table) {
+    if (!line.branch->result.listing) {
         td_action_find("right")->run(app, TD_RIGHT);
         return;
     }

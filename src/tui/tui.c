@@ -11,6 +11,7 @@ enum { PATIENCE_NS = 80 * TD_MS, REPORT_PERIOD_NS = 30 * TD_MS };
 struct loop {
     struct td_app app;
     struct td_progress progress;
+    struct td_pace pace;
     int64_t report_due_ns;
     bool is_loading, cancelled;
 };
@@ -24,6 +25,7 @@ static void start_work(struct loop *loop)
 {
     loop->report_due_ns = td_monotonic_ns() + PATIENCE_NS;
     loop->cancelled = false;
+    loop->pace = (struct td_pace){0};
 }
 
 /* Other keys wait their turn, except that typing on in a prompt makes the work pointless. */
@@ -31,7 +33,7 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
 {
     struct loop *loop = context;
     struct td_app *app = &loop->app;
-    int64_t now_ns = td_monotonic_ns();
+    int64_t now_ns = td_monotonic_ns(), left_ns = td_pace_time_left(&loop->pace, stage, done, total);
     if (loop->cancelled || now_ns < loop->report_due_ns)
         return !loop->cancelled;
 
@@ -55,7 +57,7 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
         td_pen_put(&pen, TD_ROLE_TITLE, name.bytes);
         td_text_fini(&name);
     }
-    td_draw_progress(app, stage, done, total);
+    td_draw_progress(app, stage, done, total, left_ns);
     return !loop->cancelled;
 }
 
@@ -151,7 +153,7 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
         app->screen = td_term_begin();
         loop->is_loading = true;
         start_work(loop);
-        ok = td_load(&source->trace, options->trace, options->cache_folder, source->progress, err) &&
+        ok = td_load(&source->trace, options->trace, options->cache, source->progress, err) &&
              start_view(app, options, err);
         loop->is_loading = false;
         if (ok)

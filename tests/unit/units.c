@@ -1,9 +1,9 @@
 /* Unit tests of the pieces that have an exact contract. Random ones are seeded, and checked against plain loops. */
+#include "base/best.h"
 #include "base/sort.h"
 #include "query/filter.h"
 #include "read/etl/xpress.h"
-#include "read/merge.h"
-#include "store/table.h"
+#include "store/writer.h"
 #include "symbols/symtab.h"
 
 #include <setjmp.h>
@@ -96,24 +96,27 @@ TEST(spans_agree_with_a_bitmap)
     td_vec_free(&rest);
 }
 
-TEST(sorting_and_merging_are_stable)
+TEST(sorting_is_stable_and_the_best_are_its_first)
 {
-    enum { COUNT = 5000 };
+    enum { COUNT = 5000, WANTED = 300 };
     static uint64_t keys[COUNT];
     static uint32_t ids[COUNT];
-    struct td_merge merge = {0};
+    struct td_best best = td_best_of(WANTED);
+    td_ids first = {0};
     for (uint32_t i = 0; i < COUNT; i++) {
         keys[i] = next_random() & UINT64_C(0x8000030000000105);
         ids[i] = i;
-        td_merge_add(&merge, (struct td_merge_item){keys[i], i, i});
+        
     }
+    for (uint32_t i = COUNT; i--;)
+        td_best_add(&best, (struct td_entry){keys[i], i});
+    td_best_finish(&best, &first);
     td_sort(keys, ids, COUNT);
-    for (size_t i = 0; i < COUNT; i++) {
+    for (size_t i = 0; i < COUNT; i++)
         assert_true(!i || keys[i - 1] < keys[i] || (keys[i - 1] == keys[i] && ids[i - 1] < ids[i]));
-        assert_int_equal(merge.items[0].run, ids[i]);
-        td_merge_remove_first(&merge);
-    }
-    td_vec_free(&merge);
+    assert_int_equal(first.count, WANTED);
+    assert_memory_equal(first.items, ids, WANTED * sizeof *ids);
+    td_vec_free(&first);
 }
 
 TEST(xpress_repeats_and_refuses_bad_streams)
@@ -163,21 +166,24 @@ struct row {
 
 TEST(a_table_reads_back_what_was_written_and_changed)
 {
-    enum { ROWS = 3 * TD_BLOCK_ROWS + 5 };
+    enum { ROWS = 9 * TD_BLOCK_ROWS + 5 };
     static const struct td_field fields[] = {TD_FIELD(struct row, start), TD_FIELD(struct row, end),
                                              TD_FIELD(struct row, id)};
     const struct td_layout layout = {sizeof(struct row), fields, TD_COUNT(fields), fields[0], fields[1]};
     FILE *file = tmpfile();
     struct td_index_writer index;
     struct td_table_writer writer;
+    struct td_pool *pool = td_pool_new();
     struct td_index opened;
     struct td_table table;
     struct td_error err;
 
     td_index_writer_init(&index, fileno(file), 42);
-    td_table_writer_init(&writer, &index, &layout);
+    td_table_writer_init(&writer, &index, &layout, pool);
     for (uint32_t i = 0; i < ROWS; i++)
         *(struct row *)td_table_append(&writer) = (struct row){i, i, i % 2 ? i : TD_NONE};
+    td_table_update(&writer, 1, fields[1], 7);
+    td_table_update(&writer, 3, fields[1], 3);
     td_table_update(&writer, 1, fields[1], 99999);
     td_table_finish(&writer, 0);
     assert_true(td_index_commit(&index, &err));
@@ -192,6 +198,7 @@ TEST(a_table_reads_back_what_was_written_and_changed)
     }
     td_index_close(&opened);
     td_table_writer_fini(&writer);
+    td_pool_free(pool);
     fclose(file);
 }
 
@@ -203,7 +210,7 @@ int main(void)
         cmocka_unit_test(durations_round_into_the_next_unit),
         cmocka_unit_test(text_is_cleaned_and_measured_in_cells),
         cmocka_unit_test(spans_agree_with_a_bitmap),
-        cmocka_unit_test(sorting_and_merging_are_stable),
+        cmocka_unit_test(sorting_is_stable_and_the_best_are_its_first),
         cmocka_unit_test(xpress_repeats_and_refuses_bad_streams),
         cmocka_unit_test(a_symbol_names_only_its_own_bytes),
         cmocka_unit_test(a_filter_line_splits_only_where_a_clause_starts),

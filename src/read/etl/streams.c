@@ -12,6 +12,8 @@ enum {
     MAX_BUFFER_SIZE = 64 << 20,
     /* Enough for the first record's time. */
     HEAD_SIZE = 24,
+ READ_AHEAD = 1024,
+ CACHE_LINE = 64,
 };
 
 /* The hooks of a made-up record, of pointer size 0, from which on events are missing until the CPU's next buffer. */
@@ -139,7 +141,7 @@ static void list_pieces(struct streams *streams, size_t first, size_t past, td_p
         report_gap(etl, (int16_t)streams->buffers.items[first].cpu, 0, TD_TIME_MAX);
 }
 
-static void read_buffer(const void *context, size_t id, struct td_decoded *decoded)
+static __attribute__((flatten)) void read_buffer(const void *context, size_t id, struct td_decoded *decoded)
 {
     const struct streams *streams = context;
     const struct buffer *buffer = &streams->buffers.items[id];
@@ -153,14 +155,17 @@ static void read_buffer(const void *context, size_t id, struct td_decoded *decod
         record->cpu = (int16_t)buffer->cpu;
         enum td_etl_step step = td_etl_record_next(&records, record);
         ticks = record->ticks;
+        __builtin_prefetch(records.left > READ_AHEAD ? records.pos + READ_AHEAD : NULL);
+        __builtin_prefetch(records.left > READ_AHEAD ? records.pos + READ_AHEAD - CACHE_LINE : NULL);
         if (step == TD_ETL_RECORD) {
-            record->chain_hash = td_etl_chain_hash(record);
+            td_etl_walks_digest(record);
             continue;
         }
         bool is_cut = streams->etl->cut_off && buffer->resumes_ns == TD_TIME_MAX;
         record->hook = step == TD_ETL_DAMAGE && !is_cut ? LOSS_BY_RECORD : loss;
         record->pointer_size = 0;
         record->buffer = id;
+        record->chain_tid = TD_NONE;
         decoded->count += record->hook != 0;
         return;
     }
@@ -177,12 +182,30 @@ static void note_loss(const struct streams *streams, const struct td_etl_record 
     etl->builder->facts.events--;
 }
 
-static void decode(void *context, const void *events, size_t count)
+/* What a record needs lies in another core's cache and in large tables, so it is asked for in stages beforehand. */
+static inline void look_ahead(struct td_etl *etl, const struct td_etl_record *record, size_t left)
+{
+    enum { RECORD_AHEAD = 20, MEMO_AHEAD = 10, USE_AHEAD = 4 };
+    struct td_builder *builder = etl->builder;
+    if (left <= RECORD_AHEAD)
+        return;
+    td_foresee(record + RECORD_AHEAD);
+    td_foresee(record[MEMO_AHEAD].payload.pos);
+    if (!td_stacks_are_many(&builder->stacks))
+        return;
+    if (record[MEMO_AHEAD].chain_tid != TD_NONE)
+        td_stacks_foresee(builder, td_thread_find(builder, record[MEMO_AHEAD].chain_tid), record[MEMO_AHEAD].chain_hash);
+    if (record[USE_AHEAD].chain_tid != TD_NONE)
+        td_stacks_foresee_use(builder, td_thread_find(builder, record[USE_AHEAD].chain_tid), record[USE_AHEAD].chain_hash);
+}
+
+static void decode(void *context, const void *events, size_t count, const void *end)
 {
     struct streams *streams = context;
     struct td_etl *etl = streams->etl;
     const struct td_etl_record *records = events;
     for (size_t i = 0; i < count; i++) {
+        look_ahead(etl, &records[i], (size_t)((const struct td_etl_record *)end - &records[i]));
         if (!records[i].pointer_size)
             note_loss(streams, &records[i]);
         else

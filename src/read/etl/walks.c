@@ -1,6 +1,7 @@
 #include "read/etl/reader.h"
 
 enum {
+    HOOK_SAMPLE = 0x0f2e,
     HOOK_STACK = 0x1820,
     WALK_SIZE = 16,
     HOOK_KERNEL_KEY = 0x1825,
@@ -160,19 +161,28 @@ static void take_user_half(struct td_etl *etl, const struct walk *walk, uint32_t
     walk->claims->count = kept;
 }
 
-static void fill_part(struct td_etl *etl, uint32_t part, struct td_origin origin, struct td_cursor frames, size_t size)
+static void read_addresses(struct td_etl *etl, struct td_cursor frames, size_t size)
 {
     etl->walks.addresses.count = 0;
     while (frames.left >= size) {
         const struct td_address address = {td_cursor_word(&frames, size), etl->walks.addresses.count > 0};
         td_vec_push(&etl->walks.addresses, address);
     }
-    td_stacks_fill(etl->builder, part, origin, etl->walks.addresses.items, etl->walks.addresses.count);
 }
 
-uint64_t td_etl_chain_hash(const struct td_etl_record *record)
+void td_etl_walks_digest(struct td_etl_record *record)
 {
-    return record->hook == HOOK_STACK ? td_stacks_hash(td_cursor_at(record->payload, WALK_SIZE)) : 0;
+    struct td_cursor c = record->payload;
+    record->chain_tid = TD_NONE;
+    if (record->hook == HOOK_SAMPLE) {
+        record->chain_hash = td_scramble(td_cursor_word(&c, record->pointer_size));
+        record->chain_tid = td_cursor_u32(&c);
+    } else if (record->hook == HOOK_STACK) {
+        td_cursor_skip(&c, WALK_SIZE - sizeof(uint32_t));
+        uint32_t tid = td_cursor_u32(&c);
+        record->chain_hash = td_stacks_hash(c);
+        record->chain_tid = td_cursor_word(&c, record->pointer_size) >> 63 ? TD_NONE : tid;
+    }
 }
 
 bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
@@ -185,15 +195,17 @@ bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
     if (!walk.claims->count || frames.left < size)
         return true;
 
-    uint32_t *memo = td_stacks_memo(etl->builder, walk.origin.thread, record->chain_hash);
+    struct td_cursor leaf = frames, root = td_cursor_at(frames, (frames.left & ~(size - 1)) - size);
+    bool is_kernel_half = td_etl_is_kernel_address(etl, td_cursor_word(&root, size), size);
+    bool starts_in_kernel = td_etl_is_kernel_address(etl, td_cursor_word(&leaf, size), size);
+    uint32_t *memo = td_stacks_memo(etl->builder, is_kernel_half && starts_in_kernel ? TD_NONE : walk.origin.thread, record->chain_hash);
     if (*memo == TD_NONE) {
-        *memo = td_stacks_promise(&etl->builder->stacks);
-        fill_part(etl, *memo, walk.origin, frames, size);
+        read_addresses(etl, frames, size);
+        *memo = td_stacks_part(etl->builder, walk.origin, etl->walks.addresses.items, etl->walks.addresses.count);
     }
-    struct td_cursor leaf = frames, root = td_cursor_at(frames, (frames.left / size - 1) * size);
-    if (td_etl_is_kernel_address(etl, td_cursor_word(&root, size), size)) {
+    if (is_kernel_half) {
         take_kernel_half(etl, &walk, *memo);
-    } else if (!td_etl_is_kernel_address(etl, td_cursor_word(&leaf, size), size)) {
+    } else if (!starts_in_kernel) {
         take_user_half(etl, &walk, *memo);
     } else { /* both halves at once: the thread has left the kernel since any earlier event */
         struct td_etl_claim *claim = find_claim(&walk);
@@ -247,9 +259,10 @@ bool td_etl_decode_key_definition(struct td_etl *etl, const struct td_etl_record
     if (frames.overrun)
         return false;
     uint32_t *newest = td_map_at(&etl->walks.open_keys, key);
+    read_addresses(etl, frames, record->pointer_size);
     for (; *newest != TD_NONE; *newest = etl->walks.uses.items[*newest].next) {
         const struct td_etl_key_use *use = &etl->walks.uses.items[*newest];
-        fill_part(etl, use->part, use->origin, frames, record->pointer_size);
+        td_stacks_fill(etl->builder, use->part, use->origin, etl->walks.addresses.items, etl->walks.addresses.count);
     }
     return true;
 }

@@ -54,8 +54,8 @@ void td_etl_walks_forget(struct td_etl *etl, uint32_t thread);
 bool td_etl_is_kernel_address(struct td_etl *etl, uint64_t address, size_t pointer_size);
 void td_etl_walks_fini(struct td_etl_walks *walks);
 
-/* Of the frames, if the record is a stack. Safe from any thread. */
-uint64_t td_etl_chain_hash(const struct td_etl_record *record);
+/* Sets the record's `chain_hash` and `chain_tid`. Safe from any thread. */
+void td_etl_walks_digest(struct td_etl_record *record);
 bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record);
 bool td_etl_decode_key_use(struct td_etl *etl, const struct td_etl_record *record);
 bool td_etl_decode_key_definition(struct td_etl *etl, const struct td_etl_record *record);

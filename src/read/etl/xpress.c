@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-enum { MIN_MATCH = 3, NO_NIBBLE = -1, WORD = 8 };
+enum { MIN_MATCH = 3, NO_NIBBLE = -1, WORD = 8, CHUNK = 32, FLAG_BITS = 32 };
 
 /* A match's length grows through a nibble, a byte, and then 16 or 32 bits. Two matches share one byte of nibbles. */
 static size_t match_length(struct td_cursor *in, unsigned low_bits, int *spare_nibble)
@@ -29,12 +29,14 @@ static size_t match_length(struct td_cursor *in, unsigned low_bits, int *spare_n
     return (whole ? whole : td_cursor_u32(in)) + MIN_MATCH;
 }
 
-/* Source and target may overlap, and the copy then repeats itself. There is `room` at `to`, and it may be overwritten.
- */
-static void copy_match(uint8_t *to, size_t distance, size_t length, size_t room)
+/* Source and target may overlap, and the copy then repeats itself. Whole chunks are copied if there is `room`. */
+static inline void copy_match(uint8_t *to, size_t distance, size_t length, size_t room)
 {
     const uint8_t *from = to - distance;
-    if (distance >= WORD && length + WORD <= room) {
+    if (distance >= CHUNK && length + CHUNK <= room) {
+        for (size_t i = 0; i < length; i += CHUNK)
+            memcpy(to + i, from + i, CHUNK);
+    } else if (distance >= WORD && length + WORD <= room) {
         for (size_t i = 0; i < length; i += WORD)
             memcpy(to + i, from + i, WORD);
     } else {
@@ -43,20 +45,33 @@ static void copy_match(uint8_t *to, size_t distance, size_t length, size_t room)
     }
 }
 
-bool td_xpress_expand(struct td_cursor in, uint8_t *out, size_t size)
+static inline void copy_literals(uint8_t *to, struct td_cursor *in, size_t count, size_t room)
 {
-    uint32_t flags = 0;
-    int flags_left = 0, spare_nibble = NO_NIBBLE;
+    bool has_room = in->left >= CHUNK && room >= CHUNK;
+    const uint8_t *from = td_cursor_take(in, count, 1);
+    if (has_room)
+        memcpy(to, from, CHUNK);
+    else if (!in->overrun && count)
+        memcpy(to, from, count);
+}
+
+__attribute__((noinline)) bool td_xpress_expand(struct td_cursor in, uint8_t *out, size_t size)
+{
+    const uint64_t last_flag = UINT64_C(1) << 63;
+    uint64_t flags = last_flag; /* those that are left, from the top, and a set bit after them */
+    int spare_nibble = NO_NIBBLE;
 
     for (size_t filled = 0; filled < size && !in.overrun;) {
-        if (!flags_left) {
-            flags = td_cursor_u32(&in);
-            flags_left = 32;
-        }
-        if (!(flags >> --flags_left & 1)) {
-            out[filled++] = td_cursor_u8(&in);
+        if (flags == last_flag)
+            flags = (uint64_t)td_cursor_u32(&in) << FLAG_BITS | last_flag >> FLAG_BITS;
+        size_t literals = TD_MIN((size_t)__builtin_clzll(flags), size - filled);
+        copy_literals(out + filled, &in, literals, size - filled);
+        filled += literals;
+        flags <<= literals;
+        if (flags == last_flag || filled == size)
             continue;
-        }
+
+        flags <<= 1;
         unsigned match = td_cursor_u16(&in);
         size_t distance = (match >> 3) + 1, length = match_length(&in, match & 7, &spare_nibble);
         if (distance > filled)

@@ -85,6 +85,8 @@ static bool read_events(struct td_perf *perf, struct td_cursor file, struct td_c
     if (entry_size < MIN_ATTR_SIZE + SECTION_SIZE || attrs.left < entry_size || attrs.left / entry_size > MAX_EVENTS)
         return td_fail(err, TD_ERR_FORMAT, "the perf.data header is damaged: its list of events makes no sense");
 
+    events->all.capacity = attrs.left / entry_size; /* every thread keeps reading them */
+    events->all.items = td_alloc_apart(events->all.capacity * sizeof *events->all.items);
     while (attrs.left >= entry_size) {
         add_event(perf, td_cursor_split(&attrs, entry_size - SECTION_SIZE));
         for (struct td_cursor ids = read_section(&attrs, file); ids.left >= sizeof(uint64_t);) {

@@ -111,9 +111,10 @@ static __attribute__((noinline)) bool decode_rare(struct td_perf *perf, const st
     }
 }
 
-static __attribute__((flatten)) void decode(void *context, const void *events, size_t count)
+static __attribute__((flatten)) void decode(void *context, const void *events, size_t count, const void *end)
 {
     struct td_perf *perf = context;
+    (void)end;
     for (const struct td_perf_digest *digest = events; count--; digest++) {
         bool ok = true;
         if (digest->type == PERF_RECORD_SAMPLE)

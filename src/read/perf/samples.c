@@ -40,9 +40,7 @@ static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, co
             td_vec_push(&perf->addresses, (struct td_address){address, is_return});
         is_return = address < (uint64_t)PERF_CONTEXT_MAX;
     }
-    uint32_t part = perf->addresses.count ? td_stacks_promise(&builder->stacks) : 0;
-    td_stacks_fill(builder, part, origin, perf->addresses.items, perf->addresses.count);
-    return td_stacks_join(&builder->stacks, part, 0);
+    return td_stacks_join(&builder->stacks, td_stacks_part(builder, origin, perf->addresses.items, perf->addresses.count), 0);
 }
 
 uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)

@@ -72,7 +72,7 @@ static bool survey_tool_record(struct td_perf *perf, struct survey *survey, stru
 }
 
 /* In a container, a record's ids are the container's while a payload's are the kernel's. Each tracepoint gives both. */
-static void probe_namespace(struct part *part, struct td_perf_record record)
+static __attribute__((noinline)) void probe_namespace(struct part *part, struct td_perf_record record)
 {
     struct td_perf_sample sample;
     if (!td_perf_sample_parse(&record, &sample) || sample.context.tid == TD_NONE || !sample.context.tid)
@@ -83,9 +83,8 @@ static void probe_namespace(struct part *part, struct td_perf_record record)
         *td_map_at(&part->local_tids, kernel_tid) = sample.context.tid;
 }
 
-static inline void survey_event(struct part *part, const struct td_perf_record *record, uint64_t time_ns)
+static inline void survey_event(struct part *part, struct findings *found, const struct td_perf_record *record, uint64_t time_ns)
 {
-    struct findings *found = &part->found;
     found->zero_ns = TD_MIN(found->zero_ns, time_ns ? time_ns : UINT64_MAX);
     found->events++;
     if (record->type != PERF_RECORD_SAMPLE) {
@@ -104,21 +103,27 @@ static void survey_from(const struct td_perf *perf, size_t step, size_t start, s
     struct td_cursor rest = td_cursor_at(perf->data, start);
     const uint8_t *limit = perf->data.pos + TD_MIN((step + 1) * PART_BYTES, perf->data.left);
 
+    struct findings found = {.zero_ns = UINT64_MAX};
+    uint64_t first_ns = UINT64_MAX;
+
     td_map_fini(&part->local_tids);
     part->tool_records.count = 0;
-    *part = (struct part){start, .first_ns = UINT64_MAX, .found.zero_ns = UINT64_MAX, .tool_records = part->tool_records};
+    *part = (struct part){start, .tool_records = part->tool_records};
     for (struct td_perf_record record; rest.pos < limit && td_perf_record_next(&rest, &perf->events, &record);) {
-        uint64_t time_ns = td_perf_fixed(&record, record.offsets->time, part->found.last_ns);
+        uint64_t time_ns = td_perf_fixed(&record, record.offsets->time, found.last_ns);
         td_perf_read_ahead(&rest);
         if (record.offsets->time != TD_PERF_ABSENT)
-            part->first_ns = TD_MIN(part->first_ns, time_ns);
-        part->starts_untimed |= part->first_ns == UINT64_MAX;
-        part->found.last_ns = time_ns;
+            first_ns = TD_MIN(first_ns, time_ns);
+        else if (first_ns == UINT64_MAX)
+            part->starts_untimed = true;
+        found.last_ns = time_ns;
         if (td_perf_is_event(record.type))
-            survey_event(part, &record, time_ns);
+            survey_event(part, &found, &record, time_ns);
         else if (record.type >= TD_PERF_FIRST_TOOL_RECORD && record.type != TD_PERF_FINISHED_ROUND)
             td_vec_push(&part->tool_records, record);
     }
+    part->first_ns = first_ns;
+    part->found = found;
     part->end = perf->data.left - rest.left;
 }
 

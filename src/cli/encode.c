@@ -1,0 +1,121 @@
+#include "cli/encode.h"
+
+#include <jansson.h>
+
+enum { MOST_QUOTED_BYTES = 4 << 20 }; /* of one unit; it then starts again */
+
+static int append_json(const char *bytes, size_t size, void *out)
+{
+    td_text_append(out, bytes, size);
+    return 0;
+}
+
+void td_add_json_string(const char *string, struct td_text *out)
+{
+    struct td_text valid = {0};
+    td_text_add_valid(&valid, string);
+    json_t *value = json_string(td_text_get(&valid));
+    json_dump_callback(value, append_json, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    json_decref(value);
+    td_text_fini(&valid);
+}
+
+/* A spreadsheet would run a cell that starts like a formula, so such text gets an apostrophe before it. */
+static void add_csv_string(const char *clean, struct td_text *out)
+{
+    bool quotes = strpbrk(clean, ",\";") != NULL;
+    char first = clean[strspn(clean, " ")];
+    td_text_add(out, quotes ? "\"" : "");
+    td_text_add(out, first && strchr("=+-@", first) ? "'" : "");
+    for (const char *quote; (quote = strchr(clean, '"')) != NULL; clean = quote + 1) {
+        td_text_append(out, clean, (size_t)(quote - clean));
+        td_text_add(out, "\"\"");
+    }
+    td_text_add(out, clean);
+    td_text_add(out, quotes ? "\"" : "");
+}
+
+static void quoted_fini(struct td_quoted *quoted)
+{
+    td_map_fini(&quoted->ids);
+    td_vec_free(&quoted->ends);
+    td_text_fini(&quoted->bytes);
+}
+
+/* The quoted form of a value, which `quote` appends when it is first asked for. */
+static inline void add_quoted(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out,
+                       void (*quote)(struct td_encoder *, enum td_unit, int64_t, struct td_text *))
+{
+    struct td_quoted *quoted = &encoder->quoted[unit];
+    uint32_t id = td_map_get(&quoted->ids, (uint64_t)value);
+    if (id == TD_NONE) {
+        if (quoted->bytes.length > MOST_QUOTED_BYTES)
+            quoted_fini(quoted);
+        id = *td_map_add(&quoted->ids, (uint64_t)value) = (uint32_t)quoted->ends.count;
+        quote(encoder, unit, value, &quoted->bytes);
+        td_vec_push(&quoted->ends, quoted->bytes.length);
+    }
+    size_t start = id ? quoted->ends.items[id - 1] : 0;
+    td_text_append(out, td_text_get(&quoted->bytes) + start, quoted->ends.items[id] - start);
+}
+
+static void quote_for_csv(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out)
+{
+    td_text_truncate(&encoder->scratch, 0);
+    td_value_add_text(encoder->result->source, unit, value, &encoder->scratch);
+    add_csv_string(td_text_get(&encoder->scratch), out);
+}
+
+static void quote_for_json(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out)
+{
+    td_add_json_string(td_value_string(encoder->result->source, unit, value), out);
+}
+
+static void quote_json_stack(struct td_encoder *encoder, enum td_unit unit, int64_t leaf, struct td_text *out)
+{
+    const struct td_node *nodes = encoder->result->source->names.nodes;
+    (void)unit;
+    for (int64_t node = leaf; node > 0; node = nodes[node].parent) {
+        td_text_append(out, node == leaf ? "[" : ",", 1);
+        add_quoted(encoder, TD_UNIT_FRAME, nodes[node].frame, out, quote_for_json);
+    }
+    td_text_append(out, "]", 1);
+}
+
+static inline void add_value(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out)
+{
+    bool json = encoder->is_json;
+    if (value == TD_NULL)
+        td_text_append(out, "null", json ? strlen("null") : 0);
+    else if (unit == TD_UNIT_FLAG)
+        td_text_add(out, value ? "true" : "false");
+    else if (unit == TD_UNIT_ADDRESS && !json)
+        td_value_add_text(encoder->result->source, unit, value, out);
+    else if (!td_unit_is_text(unit))
+        td_value_add_number(unit, value, out);
+    else
+        add_quoted(encoder, unit, value, out, !json ? quote_for_csv : unit == TD_UNIT_STACK ? quote_json_stack : quote_for_json);
+}
+
+/* Column names are known to need no quoting. */
+__attribute__((flatten)) void td_encode_row(struct td_encoder *encoder, const int64_t *values, size_t stride, struct td_text *out)
+{
+    for (size_t c = 0; c < encoder->result->columns.count; c++) {
+        const struct td_result_column *column = &encoder->result->columns.items[c];
+        if (c)
+            td_text_append(out, ",", 1);
+        if (encoder->is_json) {
+            td_text_append(out, "\"", 1);
+            td_text_add(out, column->name);
+            td_text_append(out, "\":", 2);
+        }
+        add_value(encoder, column->unit, values[c * stride], out);
+    }
+}
+
+void td_encoder_fini(struct td_encoder *encoder)
+{
+    for (size_t i = 0; i < TD_COUNT(encoder->quoted); i++)
+        quoted_fini(&encoder->quoted[i]);
+    td_text_fini(&encoder->scratch);
+}

@@ -1,0 +1,60 @@
+/* query/fill_tracks.c: fills bins from the tracks' running totals, at a cost that follows the bins. */
+#include "query/filling.h"
+
+enum { LOOKUPS_PER_TASK = 64 };
+
+struct wanted {
+    struct td_track track;
+    uint32_t lane;
+};
+
+struct filler {
+    const struct td_filling *filling;
+    TD_VEC(struct wanted) tracks;
+    size_t per_task;
+    struct td_states *states[TD_MAX_WORKERS];
+};
+
+static void want(struct filler *filler, enum td_lane_kind kind, uint32_t id, struct td_track track)
+{
+    const struct td_filling *filling = filler->filling;
+    track.runs_only = kind != TD_LANE_THREAD;
+    if (filling->lane_of[kind] && id < td_lane_id_count(track.trace, kind) && filling->lane_of[kind][id] && track.count)
+        td_vec_push(&filler->tracks, (struct wanted){track, filling->lane_of[kind][id] - 1});
+}
+
+static void fill_some(void *context, size_t worker, size_t task)
+{
+    struct filler *filler = context;
+    const struct td_filling *filling = filler->filling;
+    if (!filler->states[worker])
+        filler->states[worker] = td_alloc(filling->lane_count * filling->bins.count, sizeof(struct td_states));
+    for (size_t i = task * filler->per_task; i < TD_MIN((task + 1) * filler->per_task, filler->tracks.count); i++)
+        td_track_fill(&filler->tracks.items[i].track, filling->edges_ns, filling->bins.count,
+                      filler->states[worker] + filler->tracks.items[i].lane * filling->bins.count);
+}
+
+void td_fill_by_tracks(const struct td_filling *filling)
+{
+    const struct td_trace *trace = &filling->timeline->query.source->trace;
+    struct filler filler = {filling, .per_task = LOOKUPS_PER_TASK / filling->bins.count + 1, .states = {filling->states}};
+    struct td_error never;
+
+    for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {
+        want(&filler, TD_LANE_TOTAL, 0, td_track_of_cpu(trace, cpu));
+        want(&filler, TD_LANE_CPU, cpu, td_track_of_cpu(trace, cpu));
+    }
+    for (uint32_t thread = 0; thread < trace->tables[TD_THREADS].count; thread++) {
+        if (filling->lane_of[TD_LANE_PROCESS])
+            want(&filler, TD_LANE_PROCESS, td_process_of_thread(trace, thread), td_track_of_thread(trace, thread));
+        if (filling->lane_of[TD_LANE_THREAD] && filling->lane_of[TD_LANE_THREAD][thread])
+            want(&filler, TD_LANE_THREAD, thread, td_track_of_thread(trace, thread));
+    }
+    td_parallel((filler.tracks.count + filler.per_task - 1) / filler.per_task, fill_some, &filler, NULL, &never);
+    for (size_t worker = 1; worker < TD_MAX_WORKERS; worker++) {
+        for (size_t i = 0; filler.states[worker] && i < filling->lane_count * filling->bins.count; i++)
+            td_states_add(&filling->states[i], filler.states[worker][i]);
+        free(filler.states[worker]);
+    }
+    td_vec_free(&filler.tracks);
+}

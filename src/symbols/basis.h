@@ -1,0 +1,39 @@
+/* symbols/basis.h: what a trace's names were made from. A memo of anything that depends on names carries this, and
+ * holds for as long as the options are the same and no file that was looked for has changed, come or gone. */
+#ifndef TD_SYMBOLS_BASIS_H
+#define TD_SYMBOLS_BASIS_H
+
+#include "model/trace.h"
+#include "store/memo.h"
+
+/* NULL means this machine's own. */
+struct td_symbol_options {
+    const char *symfs, *kallsyms;
+};
+
+/* A zeroed one is empty. Each text holds strings, one after another. */
+struct td_basis {
+    struct td_text paths;
+    uint64_t stamp;         /* of those files, as they were when they were looked for */
+    bool is_fleeting;       /* a source cannot be looked at again */
+    struct td_text notices; /* about files that were refused */
+};
+
+enum { TD_BASIS_PARTS = 3 };
+
+void td_basis_fini(struct td_basis *basis);
+/* Call before reading `path`. */
+void td_basis_consult(struct td_basis *basis, const char *path);
+/* The same for a file of /proc/sys/kernel, which has no size or times to go by. */
+void td_basis_consult_setting(struct td_basis *basis, const char *name);
+/* Does nothing if it has that notice already. */
+void td_basis_add_notice(struct td_basis *basis, const char *sentence);
+/* NULL past the last. */
+const char *td_basis_notice(const struct td_basis *basis, size_t index);
+
+struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options, const char *suffix);
+/* As td_memo_write() and td_memo_open(). The first TD_BASIS_PARTS of `parts` are left for the basis. */
+void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name, struct td_cursor *parts, size_t count);
+bool td_basis_open_memo(struct td_basis *basis, struct td_index *memo, struct td_memo_name name, struct td_cursor *parts, size_t count);
+
+#endif
