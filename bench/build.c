@@ -1,5 +1,6 @@
 /* Behaves as a parallel build does: build JOBS runs that many short processes, eight at a time. Each starts this
- * program anew, and works through a deep recursion that is its own, as a compiler does. Build it with frame pointers. */
+ * program anew, and works through a deep recursion that is its own, as a compiler does. Build it with frame pointers.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +32,9 @@ static void (*const rules[64])(int depth);
     }
 #define NAME(n) rule_##n,
 #define EIGHT(make, n) make(n##0) make(n##1) make(n##2) make(n##3) make(n##4) make(n##5) make(n##6) make(n##7)
-#define ALL(make) EIGHT(make, 1) EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7) EIGHT(make, 8)
+#define ALL(make) \
+    EIGHT(make, 1) \
+    EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7) EIGHT(make, 8)
 
 ALL(RULE)
 

@@ -65,10 +65,16 @@ def time_queries(trace):
 def time_exports(trace):
     """perf script prints the events that the rows are made of."""
     for table, columns, fields in (
-        ("switches", "thread,tid,cpu,switch_in,wait_reason,priority,readier_tid", "-G -F sw: -F trace:comm,tid,cpu,time,trace"),
+        (
+            "switches",
+            "thread,tid,cpu,switch_in,wait_reason,priority,readier_tid",
+            "-G -F sw: -F trace:comm,tid,cpu,time,trace",
+        ),
         ("samples", "thread,tid,time,weight,stack", "-F trace: -F sw:comm,tid,time,period,ip,sym,dso"),
     ):
-        ours = [[PROGRAM, "query", trace.path, table, "--columns", columns, "--format", form] for form in ("csv", "json")]
+        ours = [
+            [PROGRAM, "query", trace.path, table, "--columns", columns, "--format", form] for form in ("csv", "json")
+        ]
         times = in_turns(*ours, *[perf(trace, "script " + fields)] * trace.is_perf)
         for form, taken in zip(("CSV", "JSON"), times):
             if trace.is_perf:
@@ -80,7 +86,13 @@ def time_exports(trace):
 
 def answers_with(trace, threads):
     forget()
-    asked = (("query", "waits"), ("query", "latency"), ("stacks", "samples", "--limit", "999"), ("timeline",), ("hangs",))
+    asked = (
+        ("query", "waits"),
+        ("query", "latency"),
+        ("stacks", "samples", "--limit", "999"),
+        ("timeline",),
+        ("hangs",),
+    )
     return [run(verb, trace.path, *rest, env={"TRACEDIG_THREADS": threads}).stdout for verb, *rest in asked]
 
 
@@ -92,11 +104,16 @@ def check_answers(trace):
         print("  the recording has no switch records to check run times by")
         return same
     whole = ("--where", "switch_in>=0", "--where", "run>=0")
-    found = {tid: (count, time) for tid, count, time in rows(trace.path, "switches", "count,sum:run", "--group", "tid", *whole)}
+    found = {
+        tid: (count, time)
+        for tid, count, time in rows(trace.path, "switches", "count,sum:run", "--group", "tid", *whole)
+    }
     if not trace.is_perf:  # the generator leaves out the runs that the trace ends in
         for tid, time in dict((cpu, rest) for cpu, *rest in reversed(last_runs(trace))).values():
             found[tid] = (found[tid][0] - 1, found[tid][1] - time)
-    right = all(found.get(tid) == totals for tid, totals in expected.items()) and not found.keys() - expected.keys() - {0}
+    right = all(found.get(tid) == totals for tid, totals in expected.items()) and not found.keys() - expected.keys() - {
+        0
+    }
     print(f"  runs and run times of {len(expected):,} threads", "are right" if right else "DIFFER", flush=True)
     return same and right
 

@@ -47,7 +47,9 @@ def record_build(path):
 def write_etl(compressed):
     def write(path):
         paths = (os.devnull, path) if compressed else (path, os.devnull)
-        (FOLDER / "etl.txt").write_bytes(subprocess.check_output([compiled("make_etl", "-O2"), str(ETL_MEGABYTES), *paths]))
+        (FOLDER / "etl.txt").write_bytes(
+            subprocess.check_output([compiled("make_etl", "-O2"), str(ETL_MEGABYTES), *paths])
+        )
 
     return write
 

@@ -93,7 +93,8 @@ static void compress(const struct bytes *in, struct bytes *out)
         uint16_t *slot = &seen[word * UINT32_C(2654435761) >> 19];
         size_t from = *slot;
         *slot = (uint16_t)at;
-        for (length = 0; from && at - from <= WINDOW && at + length < in->size && in->at[from + length] == in->at[at + length];)
+        for (length = 0;
+             from && at - from <= WINDOW && at + length < in->size && in->at[from + length] == in->at[at + length];)
             length++;
         flags = flags << 1 | (length >= SHORTEST_MATCH);
         if (length >= SHORTEST_MATCH)
@@ -303,6 +304,7 @@ int main(int argc, char **argv)
 
     printf("%" PRIu64 " events\n", events);
     for (uint32_t thread = 1; thread <= THREADS; thread++)
-        printf("%" PRIu32 " %" PRIu64 " %" PRIu64 "\n", tid_of(thread), threads[thread].runs, threads[thread].run_ticks * TICK_NS);
+        printf("%" PRIu32 " %" PRIu64 " %" PRIu64 "\n", tid_of(thread), threads[thread].runs,
+               threads[thread].run_ticks * TICK_NS);
     return fclose(plain) != 0 || fclose(packed) != 0;
 }

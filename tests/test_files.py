@@ -3,13 +3,14 @@ import gzip
 import lzma
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import unittest
 import zipfile
 from pathlib import Path
 
-from support.harness import SCRATCH, ask, fixture, rows, run, save, unpacked
+from support.harness import FIXTURES, SCRATCH, ask, fixture, rows, run, save, unpacked
 from support.stories import stall
 
 ETL = stall().bytes()
@@ -83,8 +84,9 @@ class Cache(unittest.TestCase):
         self.count()
         (index,) = self.cache.iterdir()
         before = index.stat()
+        self.addCleanup(index.open().close)  # so that a new file cannot have the same inode
         self.assertEqual(self.count(), 4)
-        self.assertEqual((index.stat().st_ctime_ns, before.st_mode & 0o077), (before.st_ctime_ns, 0))
+        self.assertEqual((index.stat().st_ino, before.st_mode & 0o077), (before.st_ino, 0))
         self.assertEqual(self.trace.read_bytes(), ETL)
 
     def test_a_trace_replaced_by_one_of_the_same_size_and_date_is_read_again(self):
@@ -106,3 +108,49 @@ class Cache(unittest.TestCase):
     def test_with_no_home_the_index_is_not_kept(self):
         self.assertIn("not kept", ask("info", self.trace, env={"HOME": "/proc/none"})["notices"][0])
         self.assertIn("cannot write in", run("info", self.trace, "--cache-dir", "/proc/none", status=1).stderr)
+
+    def listed(self):
+        return [row["trace"] for row in ask("cache", "--cache-dir", self.cache)]
+
+    def test_past_the_limit_the_least_recently_used_goes(self):
+        first, second, third = (str(save(ETL)) for _ in range(3))
+        for age, trace in enumerate((first, second)):
+            before = set(self.cache.iterdir())
+            run("info", trace, "--cache-dir", self.cache)
+            os.utime(*set(self.cache.iterdir()) - before, (age, age))
+        run("info", first, "--cache-dir", self.cache)
+        size = ask("cache", "--cache-dir", self.cache)[0]["size"]
+        run("info", third, "--cache-dir", self.cache, env={"TRACEDIG_CACHE_LIMIT": f"{size * 2.5 / 1000} kB"})
+        self.assertCountEqual(self.listed(), [first, third])
+        run("info", second, "--cache-dir", self.cache, "--cache-limit", "0")
+        self.assertEqual(self.listed(), [second])
+        self.assertIn("such as 500M", run("info", first, "--cache-limit", "lots", status=2).stderr)
+
+    def test_clearing_removes_indexes_and_nothing_else(self):
+        gone, own = save(ETL), self.cache / "notes.index"
+        own.write_text("mine")
+        for trace in self.trace, gone:
+            run("hangs", trace, "--cache-dir", self.cache)
+        gone.unlink()
+        self.assertIn("Removed 1 index,", run("cache", "clear", gone, "--cache-dir", self.cache).stdout)
+        self.assertEqual(self.listed(), [str(self.trace)])
+        run("cache", "clear", "--cache-dir", self.cache)
+        self.assertEqual(list(self.cache.iterdir()), [own])
+
+    def summary(self, *options):
+        return ask("hangs", fixture("editor").path, "--cache-dir", self.cache, *options)[0]["summary"]
+
+    def test_kept_names_and_hangs_follow_the_symbol_files(self):
+        symfs = folder()
+        self.assertNotIn("rebuild_symbols", self.summary("--symfs", symfs))
+        shutil.copytree(FIXTURES / "hangs/symfs", symfs, dirs_exist_ok=True)
+        self.assertIn("rebuild_symbols", self.summary("--symfs", symfs))
+        self.assertNotIn("rebuild_symbols", self.summary())
+
+    def test_damaged_names_and_hangs_are_made_again(self):
+        right = self.summary(*fixture("editor").symbols)
+        memos = list(self.cache.glob("*.index.*"))
+        self.assertEqual(len(memos), 2)
+        for memo in memos:
+            memo.write_bytes(memo.read_bytes().replace(b"rebuild_", b"REBUILD_"))
+        self.assertEqual(self.summary(*fixture("editor").symbols), right)

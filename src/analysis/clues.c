@@ -126,7 +126,7 @@ bool td_clues_need(struct td_clues *clues, struct td_source *source, struct td_e
 {
     const struct td_names *names = &source->names;
     if (clues->of_frame)
- return true;
+        return true;
     clues->source = source;
     if (!td_source_need_names(source, err) || !td_source_need_wakes(source, err))
         return false;
@@ -209,7 +209,6 @@ uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)
 void td_clues_add_place(const struct td_clues *clues, uint32_t stack, struct td_text *text)
 {
     const struct td_names *names = &clues->source->names;
-    const struct td_named_frame *frame =
-        &names->frames[names->nodes[td_clues_place(clues, stack)].frame];
+    const struct td_named_frame *frame = &names->frames[names->nodes[td_clues_place(clues, stack)].frame];
     td_text_add_clean(text, td_names_text(names, frame->has_symbol ? frame->function : frame->module));
 }

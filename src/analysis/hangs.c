@@ -134,7 +134,8 @@ static void add_idleness(void *context, const struct td_segment *segment)
 }
 
 /* The weaker the evidence, the more of the time must turn out to be something other than rest. */
-static bool holds_up(const struct search *search, const struct td_suspect *suspect, const struct td_why *why, const struct idleness *idleness)
+static bool holds_up(const struct search *search, const struct td_suspect *suspect, const struct td_why *why,
+                     const struct idleness *idleness)
 {
     bool mostly_idle = TD_MAX(idleness->rest_ns, idleness->unknown_ns) * 2 >= td_span_length(suspect->span);
     const struct td_switch longest = td_trace_switch(search->trace, why->path.hops.items[0].longest_wait);
@@ -177,7 +178,8 @@ static bool open_case(struct search *search, const struct td_suspect *suspect, s
 {
     struct td_why why;
     struct idleness idleness = {search, .whole = suspect->span};
-    const struct td_question question = {suspect->thread, TD_ONE_SPAN(suspect->span), TD_SKETCH, add_idleness, &idleness};
+    const struct td_question question = {suspect->thread, TD_ONE_SPAN(suspect->span), TD_SKETCH, add_idleness,
+                                         &idleness};
     if (!td_why_explain(&why, search->clues, question, err))
         return false;
     *segments += why.segment_count + why.competitors.count;

@@ -56,7 +56,7 @@ size_t td_notice_count(const struct td_source *source)
 {
     size_t count = 0;
     while (td_basis_notice(&source->basis, count))
- count++;
+        count++;
     return source->trace.notice_count + count;
 }
 

@@ -1,4 +1,5 @@
-/* analysis/kept_hangs.c: the hangs of a whole trace are kept in a memo, so that reopening it needs no names and no scan. */
+/* analysis/kept_hangs.c: the hangs of a whole trace are kept in a memo, so that reopening it needs no names and no
+ * scan. */
 #include "analysis/hangs.h"
 
 enum part { HANGS = TD_BASIS_PARTS, UNEXPLAINED, SUMMARIES, PART_COUNT };

@@ -119,8 +119,8 @@ uint32_t td_readier_to_follow(const struct td_clues *clues, const struct td_swit
 }
 
 /* How long others held `cpu` in `span`, and how much of that they outranked `priority`. */
-static int64_t time_held(const struct td_trace *trace, int16_t cpu, struct td_span span, int16_t priority,
-                         size_t *near, int64_t *outranked_ns)
+static int64_t time_held(const struct td_trace *trace, int16_t cpu, struct td_span span, int16_t priority, size_t *near,
+                         int64_t *outranked_ns)
 {
     const struct td_track track = td_track_of_cpu(trace, (uint32_t)cpu);
     int sign = td_trace_has(trace, TD_PRIORITY_ASCENDS) ? 1 : -1;

@@ -24,7 +24,7 @@ struct walker {
     TD_VEC(struct visit) visits;
     struct td_map hop_ids;
     size_t *positions, *cpu_positions; /* where in each track it last looked */
-    bool *is_visited; /* for each thread: whether it is among the visits */
+    bool *is_visited;                  /* for each thread: whether it is among the visits */
 };
 
 static uint32_t hop_of(struct walker *walker, uint32_t parent, uint32_t thread)
@@ -84,7 +84,8 @@ static struct td_hop *enter(struct walker *walker, uint32_t parent, uint32_t thr
     visit->track = td_track_of_thread(walker->trace, thread);
     visit->rest = span;
     visit->hop = hop_of(walker, parent, thread);
-    visit->position = TD_MIN(td_track_find_near(&visit->track, span.end_ns - 1, &walker->positions[thread]) + 1, visit->track.count);
+    visit->position =
+        TD_MIN(td_track_find_near(&visit->track, span.end_ns - 1, &walker->positions[thread]) + 1, visit->track.count);
     load_row(walker, visit, false);
     walker->is_visited[thread] = true;
 
@@ -103,11 +104,13 @@ static struct td_span take(struct visit *visit, int64_t start_ns)
     return taken;
 }
 
-static struct td_segment *emit(struct walker *walker, const struct visit *visit, struct td_span span,
-                               enum td_cause_kind kind)
+static inline __attribute__((always_inline)) struct td_segment *emit(struct walker *walker, const struct visit *visit,
+                                                                     struct td_span span, enum td_cause_kind kind)
 {
     const struct td_hop *hop = &walker->path->hops.items[visit->hop];
-    td_vec_push(&walker->path->segments, (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth, 0, TD_NONE, TD_NO_CPU, (uint8_t)kind});
+    td_vec_push(&walker->path->segments,
+                (struct td_segment){span.start_ns, span.end_ns, hop->thread, 0, TD_NONE, visit->hop, hop->depth, 0,
+                                    TD_NONE, TD_NO_CPU, (uint8_t)kind});
     return &td_vec_last(&walker->path->segments);
 }
 
@@ -157,7 +160,8 @@ static void step_ready(struct walker *walker, const struct visit *visit, struct 
     if (visit->position > 1 && (cpu == TD_NO_CPU || visit->row.known & TD_PREEMPTED)) /* it queued where it last ran */
         cpu = td_trace_switch(walker->trace, td_track_row(&visit->track, visit->position - 2)).cpu;
 
-    struct td_segment *segment = emit(walker, visit, span, td_kind_of_ready(&visit->track, visit->position - 1, cpu, walker->cpu_positions));
+    struct td_segment *segment =
+        emit(walker, visit, span, td_kind_of_ready(&visit->track, visit->position - 1, cpu, walker->cpu_positions));
     segment->row = visit->row_id;
     segment->stack = td_source_stack(walker->clues->source, visit->row.stack);
     segment->cpu = cpu;
@@ -231,8 +235,12 @@ bool td_path_walk(struct td_path *path, const struct td_clues *clues, uint32_t t
                   td_stretch_taker *take_stretch, void *context, struct td_error *err)
 {
     const struct td_trace *trace = &clues->source->trace;
-    struct walker walker = {path, clues, trace, .is_visited = td_alloc(trace->tables[TD_THREADS].count, sizeof(bool)),
-                            .positions = td_alloc(trace->tables[TD_THREADS].count, sizeof(size_t)), .cpu_positions = td_alloc(trace->facts.cpus, sizeof(size_t))};
+    struct walker walker = {path,
+                            clues,
+                            trace,
+                            .is_visited = td_alloc(trace->tables[TD_THREADS].count, sizeof(bool)),
+                            .positions = td_alloc(trace->tables[TD_THREADS].count, sizeof(size_t)),
+                            .cpu_positions = td_alloc(trace->facts.cpus, sizeof(size_t))};
     int64_t end_ns = td_vec_last(selection).span.end_ns, length_ns = end_ns - selection->items[0].span.start_ns;
     bool ok = true;
 
@@ -243,7 +251,9 @@ bool td_path_walk(struct td_path *path, const struct td_clues *clues, uint32_t t
             step(&walker);
             if (path->segments.count < STRETCH_SEGMENTS)
                 continue;
-            ok = td_progress_report(clues->source->progress, "Explaining", (uint64_t)(end_ns - td_vec_last(&path->segments).start_ns), (uint64_t)length_ns, err);
+            ok = td_progress_report(clues->source->progress, "Explaining",
+                                    (uint64_t)(end_ns - td_vec_last(&path->segments).start_ns), (uint64_t)length_ns,
+                                    err);
             path->is_long = true;
             hand_over(path, take_stretch, context);
         }

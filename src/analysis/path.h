@@ -22,7 +22,7 @@ typedef TD_VEC(struct td_segment) td_segments;
 
 struct td_path {
     td_segments segments; /* in time order */
-    bool is_long; /* it has more than one stretch */
+    bool is_long;         /* it has more than one stretch */
     TD_VEC(struct td_hop) hops;
     struct td_tally waits; /* of each hop */
 };
@@ -32,7 +32,7 @@ typedef void td_stretch_taker(void *context);
 
 /* A zeroed path may be finished too. */
 bool td_path_walk(struct td_path *path, const struct td_clues *clues, uint32_t thread, const struct td_spans *selection,
- td_stretch_taker *take_stretch, void *context, struct td_error *err);
+                  td_stretch_taker *take_stretch, void *context, struct td_error *err);
 void td_path_fini(struct td_path *path);
 
 void td_segments_reverse(td_segments *segments);

@@ -5,7 +5,7 @@ struct contest {
     struct td_why *why;
     struct td_map *ids; /* of the competitors, by cause and thread */
     struct td_tally *stacks;
-    size_t *positions; /* where in each CPU's track it last looked */
+    size_t *positions;       /* where in each CPU's track it last looked */
     struct td_map own_disks; /* the disks that each thread used, by thread and disk */
 };
 
@@ -31,7 +31,8 @@ static void add_cpu_holders(struct contest *contest, const struct td_segment *se
 {
     const struct td_trace *trace = &contest->why->clues->source->trace;
     const struct td_track track = td_track_of_cpu(trace, (uint32_t)segment->cpu);
-    for (size_t i = td_track_find_near(&track, segment->start_ns, &contest->positions[segment->cpu]); i < track.count; i++) {
+    for (size_t i = td_track_find_near(&track, segment->start_ns, &contest->positions[segment->cpu]); i < track.count;
+         i++) {
         const struct td_switch holder = td_trace_switch(trace, td_track_row(&track, i));
         if (holder.in_ns >= segment->end_ns)
             break;
@@ -87,7 +88,8 @@ void td_why_find_competitors(struct td_why *why, struct td_span span, struct td_
     for (size_t i = 0; i < why->path.segments.count; i++) {
         const struct td_segment *segment = &why->path.segments.items[i];
         any_disk_wait |= td_kind_is_storage(segment->kind);
-        if (segment->kind >= TD_CAUSE_PREEMPTED && segment->kind <= TD_CAUSE_AFFINITY && (uint32_t)segment->cpu < trace->facts.cpus)
+        if (segment->kind >= TD_CAUSE_PREEMPTED && segment->kind <= TD_CAUSE_AFFINITY &&
+            (uint32_t)segment->cpu < trace->facts.cpus)
             add_cpu_holders(&contest, segment);
     }
     if (any_disk_wait) {

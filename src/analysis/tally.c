@@ -18,6 +18,16 @@ void td_tally_add(struct td_tally *tally, uint32_t owner, uint32_t stack, int64_
     tally->entries.items[id].weight = td_add(tally->entries.items[id].weight, weight);
 }
 
+void td_tally_keep(struct td_tally *tally, const bool *is_kept)
+{
+    struct td_tally kept = {0};
+    for (const struct td_tally_entry *entry = tally->entries.items; tally->entries.count--; entry++)
+        if (is_kept[entry->owner])
+            td_tally_add(&kept, entry->owner, entry->stack, entry->weight);
+    td_tally_fini(tally);
+    *tally = kept;
+}
+
 void td_tally_fini(struct td_tally *tally)
 {
     td_vec_free(&tally->entries);

@@ -19,7 +19,8 @@ static int64_t length_of(const struct td_segment *segment)
 static int compare_causes(const void *left, const void *right)
 {
     const struct td_cause *a = left, *b = right;
-    return a->time_ns != b->time_ns ? TD_COMPARE(b->time_ns, a->time_ns) : TD_COMPARE(a->longest.start_ns, b->longest.start_ns);
+    return a->time_ns != b->time_ns ? TD_COMPARE(b->time_ns, a->time_ns)
+                                    : TD_COMPARE(a->longest.start_ns, b->longest.start_ns);
 }
 
 static int compare_competitors(const void *left, const void *right)
@@ -34,8 +35,10 @@ static int compare_competitors(const void *left, const void *right)
 static void add_to_cause(struct explainer *explainer, struct td_segment *segment)
 {
     struct td_why *why = explainer->why;
-    uint64_t driver = segment->driver == TD_NONE ? 0 : td_driver_name(&why->clues->source->trace, segment->driver) + UINT64_C(1);
-    uint32_t *id = td_map_at(&explainer->cause_ids, td_pair(segment->thread, (uint32_t)driver * TD_CAUSE_KINDS + segment->kind));
+    uint64_t driver =
+        segment->driver == TD_NONE ? 0 : td_driver_name(&why->clues->source->trace, segment->driver) + UINT64_C(1);
+    uint32_t *id =
+        td_map_at(&explainer->cause_ids, td_pair(segment->thread, (uint32_t)driver * TD_CAUSE_KINDS + segment->kind));
     if (*id == TD_NONE) {
         *id = (uint32_t)why->causes.count;
         td_vec_push(&why->causes, (struct td_cause){segment->kind, segment->thread, .driver = segment->driver});
@@ -109,7 +112,8 @@ static void take_samples(struct explainer *explainer, struct td_span span)
         wanted[TD_MIN(why->causes.items[i].thread, threads)] |= is_wanted(explainer->only_cause, i);
     for (uint32_t i = 0; i < why->competitors.count; i++)
         wanted[TD_MIN(why->competitors.items[i].thread, threads)] |= is_wanted(explainer->only_competitor, i);
-    td_trace_each_of(trace, TD_SAMPLES, span, (struct td_sieve){TD_FIELD(struct td_sample, thread), wanted}, take_sample, explainer);
+    td_trace_each_of(trace, TD_SAMPLES, span, (struct td_sieve){TD_FIELD(struct td_sample, thread), wanted},
+                     take_sample, explainer);
     free(wanted);
 }
 
@@ -164,7 +168,8 @@ static void settle_causes(struct explainer *explainer)
     for (size_t i = 0; i < why->causes.count; i++)
         why->causes.items[i].where = where[i];
     qsort(why->causes.items, why->causes.count, sizeof *why->causes.items, compare_causes);
-    why->causes.items[0].seems_to_spin = td_why_seems_to_spin(why, &explainer->leaves, why->causes.items[0].longest.cause);
+    why->causes.items[0].seems_to_spin =
+        td_why_seems_to_spin(why, &explainer->leaves, why->causes.items[0].longest.cause);
 
     for (uint32_t i = 0; i < why->causes.count; i++)
         moved[why->causes.items[i].longest.cause] = i;
@@ -201,8 +206,17 @@ static void settle(struct explainer *explainer)
     const struct td_names *names = &why->clues->source->names;
     settle_causes(explainer);
     settle_competitors(why, &explainer->competitors);
-    if (explainer->question.detail == TD_SKETCH)
-        td_tally_fini(&why->path.waits);
+    bool *is_shown = td_alloc(why->path.hops.count, sizeof *is_shown);
+    td_chain_lines lines = {0};
+    if (explainer->question.detail != TD_SKETCH)
+        td_why_outline(why, &lines);
+    for (size_t i = 0; i < lines.count; i++)
+        is_shown[lines.items[i].hop] = true;
+    td_tally_keep(&why->path.waits, is_shown);
+    td_tally_keep(&explainer->hops, is_shown);
+    td_vec_free(&lines);
+    free(is_shown);
+
     why->hop_waits = td_tally_settle(&why->path.waits, names, why->path.hops.count);
     why->hop_runs = td_tally_settle(&explainer->hops, names, why->path.hops.count);
 }
@@ -211,7 +225,8 @@ bool td_why_explain(struct td_why *why, const struct td_clues *clues, struct td_
 {
     const struct td_spans *selection = question.selection;
     struct explainer explainer = {why, question, .only_cause = TD_NONE, .only_competitor = TD_NONE};
-    struct td_tally *tallies[] = {&explainer.shares, &explainer.causes, &explainer.hops, &explainer.competitors, &explainer.leaves};
+    struct td_tally *tallies[] = {&explainer.shares, &explainer.causes, &explainer.hops, &explainer.competitors,
+                                  &explainer.leaves};
 
     *why = (struct td_why){clues, .span = {selection->items[0].span.start_ns, td_vec_last(selection).span.end_ns}};
     if (question.thread >= clues->source->trace.tables[TD_THREADS].count)

@@ -36,9 +36,9 @@ struct td_why {
     struct td_span span; /* from the selection's start to its end */
     struct td_path path;
     size_t segment_count;
-    TD_VEC(struct td_cause) causes;           /* largest first */
-    TD_VEC(struct td_competitor) competitors; /* by cause, largest first */
-    struct td_whereabouts *hop_waits, *hop_runs;
+    TD_VEC(struct td_cause) causes;              /* largest first */
+    TD_VEC(struct td_competitor) competitors;    /* by cause, largest first */
+    struct td_whereabouts *hop_waits, *hop_runs; /* empty but for the hops of the outline */
 };
 
 /* How much of an explanation is wanted. Only the whole takes memory for each segment of the path. */
@@ -57,7 +57,8 @@ struct td_question {
 };
 
 /* Filters play no part, so that none can hide a culprit. */
-bool td_why_explain(struct td_why *why, const struct td_clues *clues, struct td_question question, struct td_error *err);
+bool td_why_explain(struct td_why *why, const struct td_clues *clues, struct td_question question,
+                    struct td_error *err);
 void td_why_fini(struct td_why *why);
 
 /* Fills the empty `hops` with those from the thread asked about to the thread of the main cause. */

@@ -57,8 +57,7 @@ static void add_in(const struct td_why *why, const char *preposition, struct td_
     while (caller && frame_at(names, caller)->module == frame->module)
         caller = names->nodes[caller].parent;
     caller = td_clues_place(why->clues, caller);
-    if (!frame->has_symbol && caller &&
-        !(why->clues->of_frame[names->nodes[caller].frame] & TD_CLUE_PLUMBING) &&
+    if (!frame->has_symbol && caller && !(why->clues->of_frame[names->nodes[caller].frame] & TD_CLUE_PLUMBING) &&
         frame_at(names, caller)->module != frame->module) {
         td_text_add(text, " under ");
         td_clues_add_place(why->clues, caller, text);
@@ -114,8 +113,7 @@ static void add_ready(const struct td_why *why, const struct td_cause *cause, st
         td_text_printf(text, " (priority %d against %d)", why->competitors.items[cause->first_competitor].priority,
                        longest_switch(why, cause).priority);
     if (cause->kind == TD_CAUSE_AFFINITY)
-        td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d",
-                       cause->longest.cpu);
+        td_text_printf(text, ", while other CPUs idled: it seems pinned to CPU %d", cause->longest.cpu);
 }
 
 static const char *verb_of_wait(const struct td_why *why, const struct td_cause *cause)

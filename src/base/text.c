@@ -32,7 +32,15 @@ void td_text_add(struct td_text *text, const char *string)
 
 void td_text_printf(struct td_text *text, const char *format, ...)
 {
+    char brief[128];
     va_list args;
+    va_start(args, format);
+    int length = vsnprintf(brief, sizeof brief, format, args);
+    va_end(args);
+    if (length >= 0 && (size_t)length < sizeof brief) {
+        td_text_add(text, brief);
+        return;
+    }
     va_start(args, format);
     char *formatted = td_vformat(format, args);
     va_end(args);
@@ -42,7 +50,10 @@ void td_text_printf(struct td_text *text, const char *format, ...)
 
 void td_text_repeat(struct td_text *text, const char *string, size_t count)
 {
-    for (size_t length = strlen(string); count; count--)
+    size_t length = strlen(string);
+    if (length == 1)
+        memset(extend(text, count), *string, count);
+    for (; length > 1 && count; count--)
         td_text_append(text, string, length);
 }
 

@@ -94,7 +94,8 @@ void td_text_add_duration(struct td_text *text, int64_t ns)
         uint64_t tenths = (size + steps[i].ns / 20) / (steps[i].ns / 10);
         if (tenths < steps[i].tenths_limit) {
             add_grouped(text, tenths / 10);
-            td_text_printf(text, ".%" PRIu64 " %s", tenths % 10, steps[i].name);
+            td_text_append(text, (const char[]){'.', (char)('0' + tenths % 10), ' '}, 3);
+            td_text_add(text, steps[i].name);
             return;
         }
     }
@@ -108,8 +109,10 @@ void td_text_add_seconds(struct td_text *text, int64_t ns, int decimals)
     uint64_t step = (uint64_t)TD_SECOND / per_second, steps = (add_sign(text, ns) + step / 2) / step;
 
     td_text_add_decimal(text, steps / per_second);
-    if (decimals)
-        td_text_printf(text, ".%0*" PRIu64, decimals, steps % per_second);
+    if (decimals) { /* a leading 1 keeps the zeros, and gives way to the point */
+        td_text_add_decimal(text, per_second + steps % per_second);
+        text->bytes[text->length - (size_t)decimals - 1] = '.';
+    }
 }
 
 int td_decimals_for(int64_t step_ns)

@@ -30,7 +30,8 @@ void td_text_add_progress(struct td_text *text, uint64_t done, uint64_t total, i
     int64_t seconds = left_ns / TD_SECOND + 1;
     td_text_printf(text, "%3d%%", total ? (int)(TD_MIN(done, total) * 100 / total) : 0);
     if (left_ns != TD_NULL)
-        td_text_printf(text, "  %d %s left", (int)(seconds > MOST_SECONDS ? (seconds + 30) / 60 : seconds), seconds > MOST_SECONDS ? "min" : "s");
+        td_text_printf(text, "  %d %s left", (int)(seconds > MOST_SECONDS ? (seconds + 30) / 60 : seconds),
+                       seconds > MOST_SECONDS ? "min" : "s");
 }
 
 struct job {

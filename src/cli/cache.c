@@ -9,9 +9,10 @@ static void add_row(struct td_result *rows, const struct td_shelved *item)
     td_text_add_size(&size, item->size_bytes);
     td_text_add_date(&used, item->used_ns, false);
     td_shelved_add_trace(item, &trace);
-    td_result_add_row(rows, (const int64_t[]){
-        rows->columns.items[0].unit == TD_UNIT_LABEL ? td_label(rows->source, size.bytes) : item->size_bytes,
-        td_label(rows->source, used.bytes), td_label(rows->source, trace.bytes)});
+    td_result_add_row(rows, (const int64_t[]){rows->columns.items[0].unit == TD_UNIT_LABEL
+                                                  ? td_label(rows->source, size.bytes)
+                                                  : item->size_bytes,
+                                              td_label(rows->source, used.bytes), td_label(rows->source, trace.bytes)});
     td_text_fini(&size);
     td_text_fini(&used);
     td_text_fini(&trace);

@@ -44,7 +44,7 @@ static void quoted_fini(struct td_quoted *quoted)
 
 /* The quoted form of a value, which `quote` appends when it is first asked for. */
 static inline void add_quoted(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out,
-                       void (*quote)(struct td_encoder *, enum td_unit, int64_t, struct td_text *))
+                              void (*quote)(struct td_encoder *, enum td_unit, int64_t, struct td_text *))
 {
     struct td_quoted *quoted = &encoder->quoted[unit];
     uint32_t id = td_map_get(&quoted->ids, (uint64_t)value);
@@ -94,11 +94,15 @@ static inline void add_value(struct td_encoder *encoder, enum td_unit unit, int6
     else if (!td_unit_is_text(unit))
         td_value_add_number(unit, value, out);
     else
-        add_quoted(encoder, unit, value, out, !json ? quote_for_csv : unit == TD_UNIT_STACK ? quote_json_stack : quote_for_json);
+        add_quoted(encoder, unit, value, out,
+                   !json                   ? quote_for_csv
+                   : unit == TD_UNIT_STACK ? quote_json_stack
+                                           : quote_for_json);
 }
 
 /* Column names are known to need no quoting. */
-__attribute__((flatten)) void td_encode_row(struct td_encoder *encoder, const int64_t *values, size_t stride, struct td_text *out)
+__attribute__((flatten)) void td_encode_row(struct td_encoder *encoder, const int64_t *values, size_t stride,
+                                            struct td_text *out)
 {
     for (size_t c = 0; c < encoder->result->columns.count; c++) {
         const struct td_result_column *column = &encoder->result->columns.items[c];

@@ -3,9 +3,10 @@
 
 bool td_session_find_hangs(struct td_session *session, struct td_hangs *hangs, struct td_error *err)
 {
-    bool ok = session->selection.count ? td_clues_need(&session->clues, &session->source, err) && td_hangs_find(hangs, &session->clues, TD_NONE, &session->selection, err) : td_hangs_of_trace(hangs, &session->source, &session->clues, err);
-    return ok &&
-           td_hangs_filter(hangs, &session->source, &session->filter, err);
+    bool ok = session->selection.count ? td_clues_need(&session->clues, &session->source, err) &&
+                                             td_hangs_find(hangs, &session->clues, TD_NONE, &session->selection, err)
+                                       : td_hangs_of_trace(hangs, &session->source, &session->clues, err);
+    return ok && td_hangs_filter(hangs, &session->source, &session->filter, err);
 }
 
 static int64_t list_others(struct td_source *source, const struct td_hang *head)

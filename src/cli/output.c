@@ -75,17 +75,20 @@ static void make_page(const void *context, size_t step, void *slot)
     const struct printing *printing = context;
     const struct td_result *result = printing->result;
     size_t first = step * ROWS_AT_ONCE, columns = result->columns.count;
-    const struct td_batch rows = {printing->rows.rows + first, TD_MIN(printing->rows.count - first, ROWS_AT_ONCE), TD_SCATTERED};
+    const struct td_batch rows = {printing->rows.rows + first, TD_MIN(printing->rows.count - first, ROWS_AT_ONCE),
+                                  TD_SCATTERED};
     struct page *page = slot;
     bool json = printing->format == TD_FORMAT_JSON;
 
     if (!page->values)
-        *page = (struct page){{result, .is_json = json}, .values = td_alloc(columns * ROWS_AT_ONCE, sizeof *page->values)};
+        *page =
+            (struct page){{result, .is_json = json}, .values = td_alloc(columns * ROWS_AT_ONCE, sizeof *page->values)};
     for (size_t c = 0; c < columns; c++)
         td_result_read(result, c, rows, page->values + c * ROWS_AT_ONCE);
     for (size_t i = 0; i < rows.count && printing->widths; i++) {
         for (size_t c = 0; c < columns; c++) {
-            page->any_clipped |= make_cell(result, c, rows.rows[i], page->values[c * ROWS_AT_ONCE + i], &page->encoder.scratch);
+            page->any_clipped |=
+                make_cell(result, c, rows.rows[i], page->values[c * ROWS_AT_ONCE + i], &page->encoder.scratch);
             add_padded(printing, c, td_text_get(&page->encoder.scratch), &page->out);
         }
     }
@@ -122,7 +125,8 @@ static void print_rows(struct printing *printing, size_t count)
     for (bool ok = true; ok && printing->done < count; printing->done += printing->rows.count) {
         printing->rows = td_result_rows(printing->result, printing->done);
         printing->rows.count = TD_MIN(printing->rows.count, count - printing->done);
-        const struct td_pipeline pages = {(printing->rows.count + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, sizeof(struct page), make_page, write_page, release_page};
+        const struct td_pipeline pages = {(printing->rows.count + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, sizeof(struct page),
+                                          make_page, write_page, release_page};
         ok = td_pipeline_run(&pages, pool, printing, &unused);
     }
     td_pool_free(pool);
@@ -144,7 +148,8 @@ static size_t *measure_columns(const struct td_result *result, size_t count)
         widths[c] = strlen(result->columns.items[c].name);
     for (size_t i = 0; i < positions.count; i++) {
         for (size_t c = 0; c < result->columns.count; c++) {
-            make_cell(result, c, td_result_row(result, positions.items[i]), td_result_get(result, c, positions.items[i]), &cell);
+            make_cell(result, c, td_result_row(result, positions.items[i]),
+                      td_result_get(result, c, positions.items[i]), &cell);
             widths[c] = TD_CLAMP(td_string_width(td_text_get(&cell)), widths[c], (size_t)WIDEST_PADDED);
         }
     }
@@ -156,7 +161,8 @@ static size_t *measure_columns(const struct td_result *result, size_t count)
 void td_print_result(const struct td_result *result, enum td_output_format format, size_t limit)
 {
     size_t count = TD_MIN(td_result_count(result), limit);
-    struct printing printing = {result, format, .widths = format == TD_FORMAT_TEXT ? measure_columns(result, count) : NULL};
+    struct printing printing = {result, format,
+                                .widths = format == TD_FORMAT_TEXT ? measure_columns(result, count) : NULL};
     struct td_text head = {0};
 
     for (size_t c = 0; c < result->columns.count; c++) {

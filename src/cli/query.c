@@ -99,8 +99,10 @@ bool td_run_query(struct td_session *session, struct td_error *err)
 
     struct td_query query = td_session_query(session, schema);
     query.without_idle = query.one_event = preset != NULL;
-    if (!(td_spec_groups(&spec) ? td_result_of_groups(&result, &query, &spec, err)
-                                : td_result_of_rows(&result, &query, &spec.columns, td_listing_new(&query, &spec.order, session->arguments->limit, err), err)))
+    if (!(td_spec_groups(&spec)
+              ? td_result_of_groups(&result, &query, &spec, err)
+              : td_result_of_rows(&result, &query, &spec.columns,
+                                  td_listing_new(&query, &spec.order, session->arguments->limit, err), err)))
         return false;
     td_print_result(&result, session->arguments->format, session->arguments->limit);
     td_session_explain_lack(session, schema, NULL);

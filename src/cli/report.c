@@ -64,7 +64,10 @@ static bool print_hangs(struct td_session *session, struct td_error *err)
         td_print_hangs(session, &hangs, LISTED);
     }
     if (ok && hangs.all.count) {
-        ok = td_why_explain(&why, &session->clues, (struct td_question){hangs.all.items[0].suspect.thread, TD_ONE_SPAN(hangs.all.items[0].suspect.span), .detail = TD_SUMMED}, err);
+        ok = td_why_explain(&why, &session->clues,
+                            (struct td_question){hangs.all.items[0].suspect.thread,
+                                                 TD_ONE_SPAN(hangs.all.items[0].suspect.span), .detail = TD_SUMMED},
+                            err);
         putchar('\n');
         if (ok)
             td_print_why(&why, true);

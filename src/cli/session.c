@@ -34,7 +34,8 @@ static bool show_progress(void *context, const char *stage, uint64_t done, uint6
     int64_t now_ns = td_monotonic_ns(), left_ns = td_pace_time_left(&session->pace, stage, done, total);
     if (now_ns >= session->progress_due_ns && total) {
         struct td_text line = {0};
-        td_text_printf(&line, "%-10s [%-*.*s] ", stage, BAR_WIDTH, (int)(TD_MIN(done, total) * BAR_WIDTH / total), "##############################");
+        td_text_printf(&line, "%-10s [%-*.*s] ", stage, BAR_WIDTH, (int)(TD_MIN(done, total) * BAR_WIDTH / total),
+                       "##############################");
         td_text_add_progress(&line, done, total, left_ns);
         fprintf(stderr, "\r%-*s", LINE_WIDTH, line.bytes);
         td_text_fini(&line);
@@ -54,13 +55,15 @@ static bool check_paths(const struct td_symbol_options *options, struct td_error
     return true;
 }
 
-static bool read_cache_options(struct td_cache_options *cache, const struct td_arguments *arguments, struct td_error *err)
+static bool read_cache_options(struct td_cache_options *cache, const struct td_arguments *arguments,
+                               struct td_error *err)
 {
     const char *given = arguments->values[TD_OPTION_CACHE_LIMIT], *usual = getenv("TRACEDIG_CACHE_LIMIT");
     const char *limit = given ? given : usual && *usual ? usual : DEFAULT_CACHE_LIMIT;
     cache->folder = arguments->values[TD_OPTION_CACHE_DIR];
     return td_parse_size(limit, &cache->limit_bytes) ||
-           td_fail(err, TD_ERR_USAGE, "%s%s: give a size, such as 500M or 20G", given ? "--cache-limit " : "TRACEDIG_CACHE_LIMIT=", limit);
+           td_fail(err, TD_ERR_USAGE, "%s%s: give a size, such as 500M or 20G",
+                   given ? "--cache-limit " : "TRACEDIG_CACHE_LIMIT=", limit);
 }
 
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
@@ -102,8 +105,7 @@ static bool load(struct td_session *session, struct td_error *err)
             sigaction(endings[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
 
     session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
-    bool ok = td_load(&session->source.trace, session->arguments->trace,
-                      &session->cache, &session->progress, err);
+    bool ok = td_load(&session->source.trace, session->arguments->trace, &session->cache, &session->progress, err);
     erase_progress(session);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         sigaction(endings[i], &before[i], NULL);

@@ -2,67 +2,80 @@
 #include "cli/commands.h"
 #include "query/tree.h"
 
-enum { MAX_INDENT = 100 };
+enum { MAX_INDENT = 100, FLUSH_SIZE = 1 << 16 };
 
 struct walk {
     struct td_session *session;
     struct td_tree tree;
     struct td_result rows;
-    struct td_text line;
+    struct td_text line, cell, out;
+    struct td_tree_node last; /* whose numbers are in `line` */
     TD_VEC(size_t) path_ends; /* of the folded line, at each depth */
     size_t printed;
 };
 
-static void add_row(void *context, uint32_t node, size_t depth)
+static bool add_row(void *context, uint32_t node, size_t depth)
 {
     struct walk *walk = context;
-    const struct td_tree_sums *sums = &walk->tree.sums.items[node];
-    uint32_t frame = walk->tree.trie.nodes.items[node].frame;
+    const struct td_tree_node *sums = &walk->tree.nodes.items[node];
     td_result_add_row(&walk->rows,
-                      (const int64_t[]){(int64_t)depth, frame ? frame : TD_NULL, sums->total, sums->self,
-                                        td_share(sums->total, walk->tree.sums.items[0].total), sums->count});
+                      (const int64_t[]){(int64_t)depth, td_value_of_text(sums->frame), sums->total, sums->self,
+                                        td_share(sums->total, walk->tree.nodes.items[0].total), sums->count});
+    return walk->rows.rows.count < walk->session->arguments->limit;
 }
 
-static void print_cell(struct walk *walk, enum td_unit unit, int64_t value, int width)
+static void add_cell(struct walk *walk, enum td_unit unit, int64_t value, size_t width)
 {
-    td_text_truncate(&walk->line, 0);
-    td_value_add_text(&walk->session->source, unit, value, &walk->line);
-    printf("%*s  ", width, td_text_get(&walk->line));
+    td_text_truncate(&walk->cell, 0);
+    td_value_add_text(&walk->session->source, unit, value, &walk->cell);
+    td_text_repeat(&walk->line, " ", width - TD_MIN(walk->cell.length, width));
+    td_text_add(&walk->line, td_text_get(&walk->cell));
+    td_text_add(&walk->line, "  ");
 }
 
-static void print_line(void *context, uint32_t node, size_t depth)
+/* Down a deep stack, most lines have the numbers of the one before. */
+static bool print_line(void *context, uint32_t node, size_t depth)
 {
     struct walk *walk = context;
-    const struct td_tree_sums *sums = &walk->tree.sums.items[node];
+    const struct td_tree_node *sums = &walk->tree.nodes.items[node];
     if (walk->printed++ >= walk->session->arguments->limit)
-        return;
-    print_cell(walk, TD_UNIT_SHARE, td_share(sums->total, walk->tree.sums.items[0].total), 6);
-    print_cell(walk, walk->tree.unit, sums->total, 12);
-    print_cell(walk, walk->tree.unit, sums->self ? sums->self : TD_NULL, 12);
-    print_cell(walk, TD_UNIT_COUNT, sums->count, 9);
-    td_text_truncate(&walk->line, 0);
-    td_text_add_clean(&walk->line, td_tree_frame(&walk->tree, &walk->session->source, node));
-    printf("%*s%s\n", (int)TD_MIN(depth, MAX_INDENT), "", td_text_get(&walk->line));
+        return false;
+    if (sums->total != walk->last.total || sums->self != walk->last.self || sums->count != walk->last.count) {
+        td_text_truncate(&walk->line, 0);
+        add_cell(walk, TD_UNIT_SHARE, td_share(sums->total, walk->tree.nodes.items[0].total), 6);
+        add_cell(walk, walk->tree.unit, sums->total, 12);
+        add_cell(walk, walk->tree.unit, sums->self ? sums->self : TD_NULL, 12);
+        add_cell(walk, TD_UNIT_COUNT, sums->count, 9);
+        walk->last = *sums;
+    }
+    td_text_append(&walk->out, walk->line.bytes, walk->line.length);
+    td_text_repeat(&walk->out, " ", TD_MIN(depth, MAX_INDENT));
+    td_text_add_clean(&walk->out, td_tree_frame(&walk->tree, node));
+    td_text_add(&walk->out, "\n");
+    if (walk->out.length >= FLUSH_SIZE)
+        td_flush_text(&walk->out);
+    return !ferror(stdout);
 }
 
 /* One line for each stack, its frames divided by semicolons, as flame graph tools read it. */
-static void print_folded(void *context, uint32_t node, size_t depth)
+static bool print_folded(void *context, uint32_t node, size_t depth)
 {
     struct walk *walk = context;
-    int64_t own = walk->tree.sums.items[node].total;
-    for (size_t i = 0; i < td_tree_child_count(&walk->tree, node); i++)
-        own -= walk->tree.sums.items[td_tree_child(&walk->tree, node, i)].total;
+    int64_t own = walk->tree.nodes.items[node].total;
+    for (size_t i = 0; i < walk->tree.nodes.items[node].child_count; i++)
+        own -= walk->tree.nodes.items[walk->tree.nodes.items[node].first_child + i].total;
 
     walk->path_ends.count = depth;
     td_text_truncate(&walk->line, depth ? td_vec_last(&walk->path_ends) : 0);
     td_text_add(&walk->line, depth ? ";" : "");
     size_t start = walk->line.length;
-    td_text_add_clean(&walk->line, td_tree_frame(&walk->tree, &walk->session->source, node));
+    td_text_add_clean(&walk->line, td_tree_frame(&walk->tree, node));
     for (char *inner = walk->line.bytes + start; (inner = strchr(inner, ';')) != NULL;)
         *inner = ':';
     td_vec_push(&walk->path_ends, walk->line.length);
     if (own > 0 && walk->printed++ < walk->session->arguments->limit)
         printf("%s %lld\n", walk->line.bytes, (long long)own);
+    return walk->printed < walk->session->arguments->limit && !ferror(stdout);
 }
 
 static void print_tree(struct walk *walk)
@@ -71,6 +84,7 @@ static void print_tree(struct walk *walk)
     if (arguments->format == TD_FORMAT_TEXT) {
         printf("%6s  %12s  %12s  %9s  frame\n", "share", "total", "self", "count");
         td_tree_walk(&walk->tree, print_line, walk);
+        td_flush_text(&walk->out);
     } else if (arguments->format == TD_FORMAT_FOLDED) {
         td_tree_walk(&walk->tree, print_folded, walk);
     } else {
@@ -133,6 +147,8 @@ bool td_run_stacks(struct td_session *session, struct td_error *err)
     td_tree_fini(&walk.tree);
     td_result_fini(&walk.rows);
     td_text_fini(&walk.line);
+    td_text_fini(&walk.cell);
+    td_text_fini(&walk.out);
     td_vec_free(&walk.path_ends);
     return ok;
 }

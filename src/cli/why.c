@@ -3,8 +3,8 @@
 #include "analysis/words.h"
 #include "cli/commands.h"
 
-static bool explain(struct td_session *session, const struct td_filter *filter, enum td_detail detail, struct td_why *why, bool *is_stall,
-                    struct td_error *err)
+static bool explain(struct td_session *session, const struct td_filter *filter, enum td_detail detail,
+                    struct td_why *why, bool *is_stall, struct td_error *err)
 {
     const char *name = session->arguments->values[TD_OPTION_THREAD];
     struct td_target target;
@@ -18,7 +18,8 @@ static bool explain(struct td_session *session, const struct td_filter *filter, 
     if (!target.is_stall && !session->selection.count)
         td_warn("No hang was found in this thread, so this is its longest time off the CPU. --range chooses another.");
     *is_stall = target.is_stall;
-    return td_why_explain(why, &session->clues, (struct td_question){target.thread, TD_ONE_SPAN(target.span), .detail = detail}, err);
+    return td_why_explain(why, &session->clues,
+                          (struct td_question){target.thread, TD_ONE_SPAN(target.span), .detail = detail}, err);
 }
 
 bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err)

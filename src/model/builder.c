@@ -72,7 +72,8 @@ uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sampl
     struct td_table_writer *table = &builder->tables[TD_SAMPLES];
     td_sched_sighting(builder, sample->cpu, sample->thread, sample->time_ns);
     struct td_sample *row = td_table_append(table);
-    *row = (struct td_sample){builder->now_ns, sample->weight, sample->thread, sample->stack, sample->frame, sample->event, sample->cpu};
+    *row = (struct td_sample){builder->now_ns, sample->weight, sample->thread, sample->stack,
+                              sample->frame,   sample->event,  sample->cpu};
     return table->count - 1;
 }
 

@@ -207,7 +207,7 @@ void td_sched_out(struct td_builder *builder, int16_t cpu, uint32_t thread, int6
     sched->state = how->state;
     blank_row(&sched->next, time_ns);
     if (how->priority != TD_NO_PRIORITY)
- sched->next.priority = how->priority;
+        sched->next.priority = how->priority;
     sched->next.known = TD_SAW_OUT | TD_KNOWN_WAIT | TD_KNOWN_OFF | (how->is_sleep ? TD_TIMED : 0);
     sched->next.reason = how->reason;
     sched->next.stack = how->stack;
@@ -332,7 +332,7 @@ static void finish_thread(struct td_builder *builder, uint32_t thread)
     if (sched->state == TD_THREAD_UNSEEN && sched->sighted && !doubtful && coverage != TD_COVERS_WORKLOAD_OUTS &&
         (sched->cpu == TD_NO_CPU || !cpu_of(builder, sched->cpu)->seen)) {
         struct td_switch row = {.priority = TD_NO_PRIORITY};
- blank_row(&row, active.start_ns); /* it ran throughout */
+        blank_row(&row, active.start_ns); /* it ran throughout */
         row.end_ns = active.end_ns;
         row.known = TD_KNOWN_RUN;
         row.cpu = sched->cpu;

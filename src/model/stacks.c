@@ -53,7 +53,7 @@ uint64_t td_stacks_hash(struct td_cursor chain)
 uint32_t *td_stacks_memo(struct td_builder *builder, uint32_t thread, uint64_t chain_hash)
 {
     if (builder->stacks.memo.count >= MEMO_LIMIT)
- td_map_fini(&builder->stacks.memo);
+        td_map_fini(&builder->stacks.memo);
     return td_map_at(&builder->stacks.memo, chain_hash ^ space_key(builder, thread));
 }
 
@@ -126,7 +126,8 @@ uint32_t td_stacks_promise(struct td_stacks *stacks)
     return (uint32_t)stacks->parts.count - 1;
 }
 
-static uint32_t node_of(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses, size_t count)
+static uint32_t node_of(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses,
+                        size_t count)
 {
     struct td_recent_chain *recent = &builder->stacks.recent[origin.thread % TD_RECENT_CHAINS];
     uint64_t key = origin.time_ns >= builder->spaces.last_change_ns ? space_key(builder, origin.thread) : 0;
@@ -146,7 +147,8 @@ static uint32_t node_of(struct td_builder *builder, struct td_origin origin, con
     return node;
 }
 
-uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses, size_t count)
+uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses,
+                        size_t count)
 {
     return part_of_node(&builder->stacks, node_of(builder, origin, addresses, count));
 }

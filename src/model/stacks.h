@@ -31,8 +31,8 @@ struct td_stack_part {
     uint32_t node;
     uint32_t alone; /* the stack of just this part, or 0 until that is needed */
     struct {
- uint32_t inner, stack;
- } joins[3]; /* its first ones as the outer part, which spare a look in a far larger table */
+        uint32_t inner, stack;
+    } joins[3]; /* its first ones as the outer part, which spare a look in a far larger table */
 };
 
 /* A chain that was resolved lately, root first. The next one from its thread is likely to begin in the same way. */
@@ -49,8 +49,8 @@ struct td_stacks {
     TD_VEC(struct td_stray_frame) strays;
     struct td_trie trie;
     TD_VEC(struct td_stack_part) parts; /* part 0 is empty */
-    TD_VEC(struct td_stack) joined; /* of parts; stack 0 is none */
-    td_ids of_leaves; /* the stack of just that frame, or 0 until that is needed */
+    TD_VEC(struct td_stack) joined;     /* of parts; stack 0 is none */
+    td_ids of_leaves;                   /* the stack of just that frame, or 0 until that is needed */
     struct td_map frame_ids, part_ids, joined_ids, memo;
     struct td_recent_chain recent[TD_RECENT_CHAINS];
 };
@@ -83,7 +83,8 @@ uint32_t td_stacks_leaf(struct td_builder *builder, struct td_origin origin, uin
 uint32_t td_stacks_of_leaf(struct td_stacks *stacks, uint32_t frame);
 
 /* The part that has these addresses, leaf first. */
-uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses, size_t count);
+uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, const struct td_address *addresses,
+                        size_t count);
 /* A new part, empty until it is filled. */
 uint32_t td_stacks_promise(struct td_stacks *stacks);
 void td_stacks_fill(struct td_builder *builder, uint32_t part, struct td_origin origin,

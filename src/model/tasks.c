@@ -84,9 +84,9 @@ static uint32_t add_thread(struct td_builder *builder, uint32_t pid, uint32_t ti
     td_vec_push(&tasks->threads, (struct td_thread){td_thread_sched_unseen(), td_life_unknown(), TD_NONE, false});
     td_vec_last(&tasks->threads).life.tid = tid & TD_HIDDEN_TID ? TD_NONE : tid;
     if (tid < TD_SMALL_TIDS)
- tasks->by_small_tid[tid] = thread + 1;
- else
- *td_map_at(&tasks->by_large_tid, tid) = thread;
+        tasks->by_small_tid[tid] = thread + 1;
+    else
+        *td_map_at(&tasks->by_large_tid, tid) = thread;
     if (tid == 0) {
         builder->facts.idle_thread = thread;
         pid = 0;

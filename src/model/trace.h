@@ -54,14 +54,17 @@ bool td_trace_is_kernel_thread(const struct td_trace *trace, uint32_t thread);
 static inline __attribute__((always_inline)) struct td_switch td_switch_in_block(const uint8_t *block, size_t i)
 {
     struct td_switch row;
-#define LOAD(member) memcpy(&row.member, block + offsetof(struct td_switch, member) * TD_BLOCK_ROWS + i * sizeof row.member, sizeof row.member)
+#define LOAD(member) \
+    memcpy(&row.member, block + offsetof(struct td_switch, member) * TD_BLOCK_ROWS + i * sizeof row.member, \
+           sizeof row.member)
     LOAD(wait_ns), LOAD(ready_ns), LOAD(in_ns), LOAD(end_ns), LOAD(thread), LOAD(readier), LOAD(old_thread);
     LOAD(stack), LOAD(readier_stack), LOAD(reason), LOAD(cpu), LOAD(priority), LOAD(known), LOAD(wake);
 #undef LOAD
     return row;
 }
 
-static inline __attribute__((always_inline)) struct td_switch td_trace_switch(const struct td_trace *trace, uint32_t row)
+static inline __attribute__((always_inline)) struct td_switch td_trace_switch(const struct td_trace *trace,
+                                                                              uint32_t row)
 {
     const struct td_table *table = &trace->tables[TD_SWITCHES];
     if (row >= table->count)

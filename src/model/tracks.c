@@ -10,8 +10,10 @@ void td_tracks_open(struct td_trace *trace)
     tracks->extents =
         td_index_section(&trace->index, TD_SECTION_TRACKS, sizeof *tracks->extents, &tracks->extent_count);
     tracks->rows = td_index_section(&trace->index, TD_SECTION_TRACK_ROWS, sizeof *tracks->rows, &tracks->row_count);
-    tracks->checkpoints = td_index_section(&trace->index, TD_SECTION_CHECKPOINTS, sizeof *tracks->checkpoints, &tracks->checkpoint_count);
-    tracks->row_count = trace->tables[TD_SWITCHES].count ? TD_MIN(tracks->row_count, tracks->checkpoint_count * STRIDE) : 0;
+    tracks->checkpoints =
+        td_index_section(&trace->index, TD_SECTION_CHECKPOINTS, sizeof *tracks->checkpoints, &tracks->checkpoint_count);
+    tracks->row_count =
+        trace->tables[TD_SWITCHES].count ? TD_MIN(tracks->row_count, tracks->checkpoint_count * STRIDE) : 0;
 }
 
 static struct td_track track_at(const struct td_trace *trace, size_t index, bool runs_only)
@@ -20,8 +22,8 @@ static struct td_track track_at(const struct td_trace *trace, size_t index, bool
     const struct td_track_extent *extent = index < tracks->extent_count ? &tracks->extents[index] : NULL;
     if (!extent || extent->first > tracks->row_count || extent->count > tracks->row_count - extent->first)
         return (struct td_track){.trace = trace};
-    return (struct td_track){trace, tracks->rows + extent->first, tracks->checkpoints + extent->first / STRIDE, &extent->total,
-                             (size_t)extent->count, runs_only};
+    return (struct td_track){trace,          tracks->rows + extent->first, tracks->checkpoints + extent->first / STRIDE,
+                             &extent->total, (size_t)extent->count,        runs_only};
 }
 
 struct td_track td_track_of_thread(const struct td_trace *trace, uint32_t thread)
@@ -34,7 +36,7 @@ struct td_track td_track_of_cpu(const struct td_trace *trace, uint32_t cpu)
     return track_at(trace, (size_t)trace->tables[TD_THREADS].count + cpu, true);
 }
 
-static inline struct td_switch switch_at(const struct td_track *track, size_t position)
+static inline __attribute__((always_inline)) struct td_switch switch_at(const struct td_track *track, size_t position)
 {
     return td_trace_switch(track->trace, td_track_row(track, position));
 }

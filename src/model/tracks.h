@@ -14,7 +14,8 @@ struct td_states {
 
 static inline void td_states_add(struct td_states *sum, struct td_states more)
 {
-    *sum = (struct td_states){td_add(sum->run_ns, more.run_ns), td_add(sum->ready_ns, more.ready_ns), td_add(sum->wait_ns, more.wait_ns)};
+    *sum = (struct td_states){td_add(sum->run_ns, more.run_ns), td_add(sum->ready_ns, more.ready_ns),
+                              td_add(sum->wait_ns, more.wait_ns)};
 }
 
 /* The known parts of a switch. Time off the CPU does not count within `gaps`, which may be NULL. */

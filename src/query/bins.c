@@ -42,4 +42,3 @@ void td_bins_add_axis(struct td_bins bins, struct td_text *text)
             td_text_truncate(text, before);
     }
 }
-

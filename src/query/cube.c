@@ -100,10 +100,12 @@ bool td_cube_groups(const struct td_cube *cube, struct td_result *result, const 
 
     struct td_grouping *wider = td_alloc(1, sizeof *wider);
     for (; wider->key_count < spec->groups.count; wider->key_count++)
-        wider->keys[wider->key_count].unit = cells->keys[find_key(cells, spec->groups.items[wider->key_count].key)].unit;
+        wider->keys[wider->key_count].unit =
+            cells->keys[find_key(cells, spec->groups.items[wider->key_count].key)].unit;
     for (; wider->measure_count < cells->measure_count; wider->measure_count++) {
         const struct td_reader *reader = &cells->measures[wider->measure_count].reader;
-        wider->measures[wider->measure_count].reader = (struct td_reader){.column = reader->column, .unit = reader->unit};
+        wider->measures[wider->measure_count].reader =
+            (struct td_reader){.column = reader->column, .unit = reader->unit};
     }
     for (size_t cell = 0; cell < cells->all.row_counts.count; cell++) {
         int64_t keys[TD_MAX_ITEMS];

@@ -32,7 +32,9 @@ TD_VECTORISED static void read_amounts(const struct td_query *query, struct td_b
         td_table_read(table, (struct td_field)TD_FIELD(struct td_switch, end_ns), batch, rows->ends_ns);
         td_table_read(table, (struct td_field)TD_FIELD(struct td_switch, known), batch, rows->amounts);
         for (size_t i = 0; i < batch.count; i++)
-            rows->amounts[i] = rows->amounts[i] & TD_KNOWN_RUN ? (int64_t)((uint64_t)rows->ends_ns[i] - (uint64_t)rows->starts_ns[i]) : 0;
+            rows->amounts[i] = rows->amounts[i] & TD_KNOWN_RUN
+                                   ? (int64_t)((uint64_t)rows->ends_ns[i] - (uint64_t)rows->starts_ns[i])
+                                   : 0;
     }
     struct td_span extent = {INT64_MAX, 0};
     for (size_t i = 0; i < batch.count; i++) {
@@ -46,11 +48,13 @@ TD_VECTORISED static void read_amounts(const struct td_query *query, struct td_b
 static size_t bin_around(const struct td_filling *filling, struct td_span span)
 {
     size_t bin = td_bins_index(filling->bins, span.start_ns);
-    return span.start_ns >= filling->edges_ns[bin] && span.end_ns <= filling->edges_ns[bin + 1] ? bin : filling->bins.count;
+    return span.start_ns >= filling->edges_ns[bin] && span.end_ns <= filling->edges_ns[bin + 1] ? bin
+                                                                                                : filling->bins.count;
 }
 
 /* `bin` is that of the last row, which is mostly this one's too. */
-static inline void add_row(const struct td_filling *filling, const struct amounts *rows, size_t i, size_t *bin, int64_t *sums)
+static inline void add_row(const struct td_filling *filling, const struct amounts *rows, size_t i, size_t *bin,
+                           int64_t *sums)
 {
     const int64_t *edges_ns = filling->edges_ns;
     struct td_span span = {rows->starts_ns[i], rows->ends_ns[i]};
@@ -74,9 +78,41 @@ static void read_ids(const struct td_query *query, enum td_lane_kind kind, struc
     if (kind == TD_LANE_TOTAL)
         memset(ids, 0, batch.count * sizeof *ids);
     else
-        td_table_read(td_query_table(query), kind == TD_LANE_CPU ? td_schema_column(query->schema, "cpu")->field : query->schema->thread, batch, ids);
+        td_table_read(td_query_table(query),
+                      kind == TD_LANE_CPU ? td_schema_column(query->schema, "cpu")->field : query->schema->thread,
+                      batch, ids);
     for (size_t i = 0; kind == TD_LANE_PROCESS && i < batch.count; i++)
-        ids[i] = (uint64_t)ids[i] < trace->tables[TD_THREADS].count ? td_process_of_thread(trace, (uint32_t)ids[i]) : TD_NULL;
+        ids[i] = (uint64_t)ids[i] < trace->tables[TD_THREADS].count ? td_process_of_thread(trace, (uint32_t)ids[i])
+                                                                    : TD_NULL;
+}
+
+/* Most blocks lie within one bin, and then no row needs to be placed. */
+static void add_rows(const struct scanner *scanner, size_t worker, enum td_lane_kind kind, const int64_t *ids,
+                     struct td_batch batch, const struct amounts *rows)
+{
+    const struct td_filling *filling = scanner->filling;
+    const uint32_t *lane_of = filling->lane_of[kind];
+    size_t limit = td_lane_id_count(&filling->timeline->query.source->trace, kind), bins = filling->bins.count;
+    size_t only_bin = bin_around(filling, rows->extent), bin = 0, block = batch.rows[0] / TD_BLOCK_ROWS;
+    int64_t *sums = scanner->sums[worker], *const *block_sums = scanner->block_sums;
+    bool *matched = scanner->matched[worker];
+
+    for (size_t first = 0, past; first < batch.count; first = past) {
+        uint32_t lane = (uint64_t)ids[first] < limit ? lane_of[ids[first]] : 0;
+        int64_t total = 0;
+        past = kind == TD_LANE_TOTAL ? batch.count : first + 1;
+        if (!lane--)
+            continue;
+        for (size_t i = first; i < past; i++)
+            total = td_add(total, rows->amounts[i]);
+        for (size_t i = first; only_bin == bins && i < past; i++)
+            add_row(filling, rows, i, &bin, sums + lane * bins);
+        if (only_bin < bins)
+            sums[lane * bins + only_bin] = td_add(sums[lane * bins + only_bin], total);
+        if (block_sums)
+            block_sums[lane][block] = td_add(block_sums[lane][block], total);
+        matched[lane] = true;
+    }
 }
 
 static void add_batch(void *context, size_t worker, struct td_batch batch)
@@ -84,7 +120,7 @@ static void add_batch(void *context, size_t worker, struct td_batch batch)
     struct scanner *scanner = context;
     const struct td_filling *filling = scanner->filling;
     const struct td_query *query = &filling->timeline->query;
-    size_t block = batch.rows[0] / TD_BLOCK_ROWS, bin = 0;
+    size_t block = batch.rows[0] / TD_BLOCK_ROWS;
     int64_t ids[TD_BLOCK_ROWS];
     struct amounts rows;
 
@@ -95,25 +131,12 @@ static void add_batch(void *context, size_t worker, struct td_batch batch)
     read_amounts(query, batch, &rows);
     if (scanner->block_sums)
         filling->timeline->known->extents[block] = rows.extent;
-    int64_t *sums = scanner->sums[worker], *totals = td_alloc(scanner->block_sums ? filling->lane_count : 0, sizeof *totals);
     for (enum td_lane_kind kind = 0; kind < TD_LANE_KINDS; kind++) {
-        const uint32_t *lane_of = filling->lane_of[kind];
-        if (lane_of)
-            read_ids(query, kind, batch, ids);
-        for (size_t i = 0, limit = td_lane_id_count(&query->source->trace, kind); lane_of && i < batch.count; i++) {
-            uint32_t lane = (uint64_t)ids[i] < limit ? lane_of[ids[i]] : 0;
-            if (!lane--)
-                continue;
-            add_row(filling, &rows, i, &bin, sums + lane * filling->bins.count);
-            scanner->matched[worker][lane] = true;
-            if (scanner->block_sums)
-                totals[lane] = td_add(totals[lane], rows.amounts[i]);
-        }
+        if (!filling->lane_of[kind])
+            continue;
+        read_ids(query, kind, batch, ids);
+        add_rows(scanner, worker, kind, ids, batch, &rows);
     }
-    for (size_t lane = 0; scanner->block_sums && lane < filling->lane_count; lane++)
-        if (scanner->block_sums[lane])
-            scanner->block_sums[lane][block] = totals[lane];
-    free(totals);
 }
 
 static int64_t *sums_of_lane(struct td_block_sums *known, const struct td_lane *lane, size_t block_count)
@@ -143,7 +166,8 @@ static bool recall_block(const struct scanner *scanner, size_t block)
         if (scanner->block_sums[lane] && needs_scan)
             scanner->block_sums[lane][block] = 0; /* it stays so if no row passes */
         else if (scanner->block_sums[lane] && matters)
-            td_states_add(&filling->states[lane * filling->bins.count + bin], (struct td_states){.run_ns = scanner->block_sums[lane][block]});
+            td_states_add(&filling->states[lane * filling->bins.count + bin],
+                          (struct td_states){.run_ns = scanner->block_sums[lane][block]});
     }
     return needs_scan;
 }

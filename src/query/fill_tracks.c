@@ -37,7 +37,8 @@ static void fill_some(void *context, size_t worker, size_t task)
 void td_fill_by_tracks(const struct td_filling *filling)
 {
     const struct td_trace *trace = &filling->timeline->query.source->trace;
-    struct filler filler = {filling, .per_task = LOOKUPS_PER_TASK / filling->bins.count + 1, .states = {filling->states}};
+    struct filler filler = {filling, .per_task = LOOKUPS_PER_TASK / filling->bins.count + 1,
+                            .states = {filling->states}};
     struct td_error never;
 
     for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {

@@ -23,7 +23,8 @@ bool td_fill_by_scan(const struct td_filling *filling, bool *matched, struct td_
 
 static inline uint32_t td_process_of_thread(const struct td_trace *trace, uint32_t thread)
 {
-    return (uint32_t)td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, process), thread);
+    return (uint32_t)td_table_get(&trace->tables[TD_THREADS], (struct td_field)TD_FIELD(struct td_life, process),
+                                  thread);
 }
 
 #endif

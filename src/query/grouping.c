@@ -8,7 +8,8 @@ enum {
 };
 
 /* The hash under which the group with these keys, `stride` apart, is or would be kept. */
-static uint64_t place_of(const struct td_grouping *grouping, const struct td_groups *groups, const int64_t *keys, size_t stride)
+static uint64_t place_of(const struct td_grouping *grouping, const struct td_groups *groups, const int64_t *keys,
+                         size_t stride)
 {
     size_t count = grouping->key_count;
     uint64_t hash = 0;
@@ -29,7 +30,8 @@ uint32_t td_grouping_find(const struct td_grouping *grouping, const int64_t *key
     return td_map_get(&grouping->all.ids, place_of(grouping, &grouping->all, keys, 1));
 }
 
-static uint32_t group_of(const struct td_grouping *grouping, struct td_groups *groups, const int64_t *keys, size_t stride)
+static uint32_t group_of(const struct td_grouping *grouping, struct td_groups *groups, const int64_t *keys,
+                         size_t stride)
 {
     uint32_t *id = td_map_at(&groups->ids, place_of(grouping, groups, keys, stride));
     if (*id != TD_NONE)
@@ -70,13 +72,16 @@ static void assign_by_stored_id(const struct td_grouping *grouping, struct td_gr
     }
 }
 
-/* Two ids of 32 bits fit side by side, and are mixed only to make room for more. */
+/* Two ids of 32 bits fit side by side, and are mixed only to make room for more. The top bit tells TD_NULL from 0. */
 TD_VECTORISED static void fold_ids(uint64_t *restrict hashes, const int64_t *restrict ids, size_t count, size_t field)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t id = (uint32_t)ids[i] ^ (uint64_t)ids[i] >> 63 << 31; /* so that TD_NULL is not 0 */
-        hashes[i] = field == 0 ? id : field % 2 ? hashes[i] ^ id << 32 : td_hash_add(hashes[i], 0) ^ id;
-    }
+    int shift = field % 2 ? 32 : 0;
+    if (!field)
+        memset(hashes, 0, count * sizeof *hashes);
+    for (size_t i = 0; field && !shift && i < count; i++)
+        hashes[i] = td_scramble(hashes[i]);
+    for (size_t i = 0; i < count; i++)
+        hashes[i] ^= ((uint32_t)ids[i] ^ (uint64_t)ids[i] >> 63 << 31) << shift;
 }
 
 static void assign_by_stored_ids(const struct td_grouping *grouping, struct td_groups *groups, struct td_batch batch,
@@ -163,7 +168,8 @@ static void sum_measure(const struct td_grouping *grouping, struct td_groups *gr
             add_distinct(&groups->distinct[m], assigned[i], values[i]);
 }
 
-static void keep_leaders(struct td_grouping *grouping, struct td_groups *groups, struct td_batch batch, const uint32_t *assigned)
+static void keep_leaders(struct td_grouping *grouping, struct td_groups *groups, struct td_batch batch,
+                         const uint32_t *assigned)
 {
     uint64_t keys[TD_BLOCK_ROWS];
     struct td_best *leaders = groups->leaders.items;
@@ -243,10 +249,12 @@ static void merge_groups(struct td_grouping *grouping, const struct td_groups *f
 {
     uint32_t *moved = td_alloc(from->row_counts.count, sizeof *moved);
     for (size_t g = 0; g < from->row_counts.count; g++)
-        moved[g] = td_grouping_add(grouping, grouping->key_count ? from->keys.items + g * grouping->key_count : NULL, from, g);
+        moved[g] =
+            td_grouping_add(grouping, grouping->key_count ? from->keys.items + g * grouping->key_count : NULL, from, g);
     for (size_t m = 0; m < grouping->measure_count; m++)
         for (size_t i = 0; i < from->distinct[m].values.count; i++)
-            add_distinct(&grouping->all.distinct[m], moved[from->distinct[m].groups.items[i]], from->distinct[m].values.items[i]);
+            add_distinct(&grouping->all.distinct[m], moved[from->distinct[m].groups.items[i]],
+                         from->distinct[m].values.items[i]);
     free(moved);
 }
 

@@ -46,7 +46,8 @@ struct td_grouping {
     struct td_reader keys[TD_MAX_ITEMS];
     struct td_measure measures[TD_MAX_ITEMS + 1];
     size_t key_count, measure_count;
-    struct td_field stored[TD_MAX_ITEMS * TD_READER_MOST_FIELDS]; /* the small fields that decide all keys, if there are such */
+    struct td_field
+        stored[TD_MAX_ITEMS * TD_READER_MOST_FIELDS]; /* the small fields that decide all keys, if there are such */
     size_t stored_count;
 
     /* If `ranker` is set, each group also keeps its first rows. Work past a limit is given up. */

@@ -67,7 +67,8 @@ static void search_batch(void *context, size_t worker, struct td_batch batch)
 /* Makes the window `size` rows that start, or going backwards end, with `row`; or with an end of the list. */
 static bool fetch(struct td_listing *listing, uint32_t row, bool backwards, size_t size, struct td_error *err)
 {
-    struct search search = {&listing->ranker, .turn = backwards ? UINT64_MAX : 0, PTHREAD_MUTEX_INITIALIZER, td_best_of(size)};
+    struct search search = {&listing->ranker, .turn = backwards ? UINT64_MAX : 0, PTHREAD_MUTEX_INITIALIZER,
+                            td_best_of(size)};
     td_ids *window = &listing->window;
     if (!listing->ranker.reader.column && !td_ranker_init(&listing->ranker, &listing->query, &listing->order, err))
         return false;
@@ -89,7 +90,8 @@ static bool fetch(struct td_listing *listing, uint32_t row, bool backwards, size
     return ok;
 }
 
-struct td_listing *td_listing_from(const struct td_query *query, const struct td_order *order, size_t count, td_ids first)
+struct td_listing *td_listing_from(const struct td_query *query, const struct td_order *order, size_t count,
+                                   td_ids first)
 {
     struct td_listing *listing = td_alloc(1, sizeof *listing);
     *listing = (struct td_listing){*query, *order, .count = count, .window = first};
@@ -130,15 +132,18 @@ static bool approach(struct td_listing *listing, size_t position)
     const td_ids *window = &listing->window;
     size_t first = listing->first, past = first + window->count, overlap = TD_MIN(window->count, OVERLAP);
     size_t distance = position < first ? first - position : position - past;
-    size_t from_end = TD_MIN(position, listing->count - 1 - position), most = TD_MAX(ROOMY_WINDOW, listing->count / MOST_SCANS);
+    size_t from_end = TD_MIN(position, listing->count - 1 - position),
+           most = TD_MAX(ROOMY_WINDOW, listing->count / MOST_SCANS);
     struct td_error err;
 
     if (from_end < distance || !overlap)
-        return fetch(listing, TD_NONE, from_end != position, TD_MIN(from_end + LEAST_WINDOW, most), &err) && window->count;
+        return fetch(listing, TD_NONE, from_end != position, TD_MIN(from_end + LEAST_WINDOW, most), &err) &&
+               window->count;
     size_t size = TD_MIN(TD_MAX(window->count * GROWTH, distance + LEAST_WINDOW), most);
     if (position < first)
         return fetch(listing, window->items[overlap - 1], true, size, &err) && listing->first < first;
-    return fetch(listing, window->items[window->count - overlap], false, size, &err) && listing->first + window->count > past;
+    return fetch(listing, window->items[window->count - overlap], false, size, &err) &&
+           listing->first + window->count > past;
 }
 
 struct td_batch td_listing_rows(struct td_listing *listing, size_t position)
@@ -158,6 +163,7 @@ size_t td_listing_find(struct td_listing *listing, uint32_t row)
         if (listing->window.items[i] == row)
             return listing->first + i;
     bool found = listing->window.count < listing->count && row < td_query_table(&listing->query)->count &&
-                 fetch(listing, row, false, LEAST_WINDOW, &err) && listing->window.count && listing->window.items[0] == row;
+                 fetch(listing, row, false, LEAST_WINDOW, &err) && listing->window.count &&
+                 listing->window.items[0] == row;
     return found ? listing->first : listing->count;
 }

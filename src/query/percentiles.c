@@ -39,7 +39,9 @@ static void assign(const struct hunt *hunt, size_t worker, struct td_batch batch
     td_ids *moved = &hunt->shares[worker]->moved;
     td_grouping_assign(grouping, worker, batch, assigned);
     while (moved->count < own->row_counts.count)
-        td_vec_push(moved, td_grouping_find(grouping, grouping->key_count ? own->keys.items + moved->count * grouping->key_count : NULL));
+        td_vec_push(moved, td_grouping_find(grouping, grouping->key_count
+                                                          ? own->keys.items + moved->count * grouping->key_count
+                                                          : NULL));
 }
 
 static void count_batch(void *context, size_t worker, struct td_batch batch)
@@ -171,13 +173,15 @@ bool td_grouping_percentiles(struct td_grouping *grouping, const struct td_query
         const struct td_sums *sums = &grouping->all.sums.items[i / hunt.per_group * grouping->measure_count + measure];
         uint64_t count = (uint64_t)sums->count;
         if (count)
-            hunt.targets[i] = (struct target){sums->min, sums->max, (count * percents[wanted[i % hunt.per_group]] + 99) / 100 - 1, .count = count};
+            hunt.targets[i] = (struct target){
+                sums->min, sums->max, (count * percents[wanted[i % hunt.per_group]] + 99) / 100 - 1, .count = count};
     }
     bool ok = find_targets(&hunt, query, err);
     for (size_t p = 0; p < hunt.per_group; p++) {
         values[wanted[p]] = td_alloc(groups, sizeof(int64_t));
         for (size_t g = 0; g < groups; g++)
-            values[wanted[p]][g] = (int64_t)(hunt.targets[g * hunt.per_group + p].low ^ td_value_flip(hunt.reader->unit, false));
+            values[wanted[p]][g] =
+                (int64_t)(hunt.targets[g * hunt.per_group + p].low ^ td_value_flip(hunt.reader->unit, false));
     }
     free(hunt.targets);
     return ok;

@@ -35,11 +35,12 @@ static struct td_spec spec_of(const struct td_pivot *pivot)
 struct td_cube *td_pivot_cube(const struct td_pivot *pivot, const struct td_query *query, struct td_error *err)
 {
     const struct td_spec spec = spec_of(pivot);
-    return td_cube_new(query, &spec, td_item_is_set(&pivot->row_order.item) ? &pivot->row_order : &pivot->spec.order, err);
+    return td_cube_new(query, &spec, td_item_is_set(&pivot->row_order.item) ? &pivot->row_order : &pivot->spec.order,
+                       err);
 }
 
-static bool open_rows(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_result *children,
-                      struct td_error *err)
+static bool open_rows(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query,
+                      struct td_result *children, struct td_error *err)
 {
     struct td_items columns = {0};
     if (!td_items_parse(query->schema, query->schema->label, &columns, err))
@@ -49,8 +50,8 @@ static bool open_rows(const struct td_pivot *pivot, const struct td_cube *cube, 
     return td_result_of_rows(children, query, &columns, td_cube_rows(cube, query, err), err);
 }
 
-static bool open_groups(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, const struct td_place *place,
-                        struct td_result *children, struct td_error *err)
+static bool open_groups(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query,
+                        const struct td_place *place, struct td_result *children, struct td_error *err)
 {
     struct td_spec spec = spec_of(pivot);
     spec.groups.count = 0;
@@ -69,8 +70,8 @@ static bool stack_ends(int64_t step, uint32_t from)
 }
 
 /* A share is of everything in the pivot, not just of the group above. */
-static bool widen_shares(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *whole, const struct td_query *part,
-                         struct td_result *children, struct td_error *err)
+static bool widen_shares(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *whole,
+                         const struct td_query *part, struct td_result *children, struct td_error *err)
 {
     for (size_t i = 0; i < pivot->spec.columns.count; i++) {
         const struct td_item *item = &pivot->spec.columns.items[i];
@@ -93,8 +94,8 @@ static bool widen_shares(const struct td_pivot *pivot, const struct td_cube *cub
     return true;
 }
 
-bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_place *place,
-                   struct td_result *children, struct td_error *err)
+bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query,
+                   struct td_place *place, struct td_result *children, struct td_error *err)
 {
     for (;;) {
         const struct td_query narrowed = td_place_query(place, *query);
@@ -219,6 +220,17 @@ static bool follow(struct finder *finder, size_t position)
     return false;
 }
 
+void td_path_visit_once(struct td_map *visited, const td_keys *path, td_path_visitor *visit, void *context)
+{
+    uint64_t hash = 0;
+    for (size_t step = 0; step < path->count; step++)
+        hash = td_hash_add(hash, path->items[step]);
+    uint32_t *seen = td_map_at(visited, hash);
+    if (*seen == TD_NONE)
+        visit(context, path);
+    *seen = 0;
+}
+
 bool td_pivot_find(const struct td_pivot *pivot, const struct td_query *query, struct td_regex *regex, size_t limit,
                    td_path_visitor *visit, void *context, struct td_error *err)
 {
@@ -233,17 +245,9 @@ bool td_pivot_find(const struct td_pivot *pivot, const struct td_query *query, s
         return false;
     finder.frame_matches = td_test_verdicts(query->source, TD_UNIT_FRAME, &(struct td_clause){.regex = regex});
 
-    for (size_t i = 0; i < finder.flat.rows.count && visited.count < limit; i++) {
-        if (!follow(&finder, i))
-            continue;
-        uint64_t hash = 0;
-        for (size_t step = 0; step < finder.path.count; step++)
-            hash = td_hash_add(hash, finder.path.items[step]);
-        uint32_t *seen = td_map_at(&visited, hash);
-        if (*seen == TD_NONE)
-            visit(context, &finder.path);
-        *seen = 0;
-    }
+    for (size_t i = 0; i < finder.flat.rows.count && visited.count < limit; i++)
+        if (follow(&finder, i))
+            td_path_visit_once(&visited, &finder.path, visit, context);
     td_map_fini(&visited);
     td_result_fini(&finder.flat);
     free(finder.frame_matches);

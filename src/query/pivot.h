@@ -26,8 +26,8 @@ struct td_query td_place_query(const struct td_place *place, struct td_query que
 struct td_cube *td_pivot_cube(const struct td_pivot *pivot, const struct td_query *query, struct td_error *err);
 /* What is under `place`: groups or single rows. The last columns are the spec's, and those before them the label.
  * `place` moves on past a stack level at which every stack ends. */
-bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query, struct td_place *place,
-                   struct td_result *children, struct td_error *err);
+bool td_pivot_open(const struct td_pivot *pivot, const struct td_cube *cube, const struct td_query *query,
+                   struct td_place *place, struct td_result *children, struct td_error *err);
 /* The place of one of the groups that td_pivot_open() gave. */
 struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_place *parent,
                                const struct td_result *children, size_t position);
@@ -39,6 +39,9 @@ uint64_t td_pivot_key(const struct td_pivot *pivot, const struct td_result *chil
 typedef TD_VEC(uint64_t) td_keys;
 /* Gets the keys of the groups that lead, from the top, to one that was found. */
 typedef void td_path_visitor(void *context, const td_keys *path);
+
+/* Does nothing if `visited` has the path already. */
+void td_path_visit_once(struct td_map *visited, const td_keys *path, td_path_visitor *visit, void *context);
 
 /* Visits the heaviest groups, at any depth, whose label matches. */
 bool td_pivot_find(const struct td_pivot *pivot, const struct td_query *query, struct td_regex *regex, size_t limit,

@@ -24,7 +24,7 @@ struct td_query {
     const struct td_match *matches;
     size_t match_count;
     const bool *blocks; /* if set, only the blocks that it marks */
-    bool one_thread; /* only `thread`; in a table of processes or images, its process */
+    bool one_thread;    /* only `thread`; in a table of processes or images, its process */
     uint32_t thread;
     bool without_idle;
     bool is_urgent; /* it reports no progress, and cannot be cancelled */

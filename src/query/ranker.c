@@ -41,7 +41,8 @@ bool td_ranker_init(struct td_ranker *ranker, const struct td_query *query, cons
                     struct td_error *err)
 {
     const struct td_column *by = order->item.key.column;
-    *ranker = (struct td_ranker){.column = by ? *by : (struct td_column){.unit = TD_UNIT_TIME, .field = query->schema->order}};
+    *ranker = (struct td_ranker){
+        .column = by ? *by : (struct td_column){.unit = TD_UNIT_TIME, .field = query->schema->order}};
     if (!td_reader_init(&ranker->reader, query, (struct td_key){.column = &ranker->column}, err))
         return false;
     ranker->flip = td_value_flip(ranker->reader.unit, by && order->descending);

@@ -104,7 +104,8 @@ void td_reader_fini(struct td_reader *reader)
     td_vec_free(&reader->clip);
 }
 
-TD_VECTORISED static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values, bool clips)
+TD_VECTORISED static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values,
+                                     bool clips)
 {
     int64_t ends[TD_BLOCK_ROWS];
     td_table_read(reader->table, reader->column->other, batch, ends);
@@ -130,8 +131,7 @@ static void settle_softirqs(const struct td_reader *reader, struct td_batch batc
     for (size_t i = 0; i < batch.count; i++) {
         if (kinds[i] != TD_WAKE_SOFTIRQ)
             continue;
-        int64_t stack =
-            td_table_get(reader->table, SWITCH_FIELD(readier_stack), batch.rows[i]);
+        int64_t stack = td_table_get(reader->table, SWITCH_FIELD(readier_stack), batch.rows[i]);
         enum td_wake_kind kind = td_source_wake(reader->source, TD_WAKE_SOFTIRQ, stack);
         if (reader->column->from == TD_FROM_WAKE)
             values[i] = kind;
@@ -148,7 +148,8 @@ TD_VECTORISED static void drop_unknown(const struct td_reader *reader, struct td
         values[i] = known[i] & needs ? values[i] : TD_NULL;
 }
 
-TD_VECTORISED static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values, bool clips)
+TD_VECTORISED static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values,
+                                      bool clips)
 {
     const struct td_column *column = reader->column;
     td_table_read(reader->table, column->field, batch, values);

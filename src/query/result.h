@@ -19,12 +19,13 @@ struct td_result {
     struct td_source *source;
     TD_VEC(struct td_result_column) columns;
     struct td_listing *listing; /* of single rows of a table, or NULL */
-    td_ids rows; /* otherwise, positions in `values`, in the order shown */
+    td_ids rows;                /* otherwise, positions in `values`, in the order shown */
 };
 
 void td_result_fini(struct td_result *result);
 
-/* Takes `listing`, which lists the rows of `query`, and fails if that is NULL. A total stands for the row's own value. */
+/* Takes `listing`, which lists the rows of `query`, and fails if that is NULL. A total stands for the row's own value.
+ */
 bool td_result_of_rows(struct td_result *result, const struct td_query *query, const struct td_items *columns,
                        struct td_listing *listing, struct td_error *err);
 /* One row for each group: its keys, then `spec`'s columns, of which those with no total stay unknown. In totals.c. */

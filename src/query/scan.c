@@ -111,7 +111,7 @@ TD_VECTORISED static struct td_batch start_batch(const struct scan *scan, size_t
 
     const struct td_block *block = &scan->table->blocks[task];
     if (scan->query->blocks && !scan->query->blocks[task])
- return (struct td_batch){0};
+        return (struct td_batch){0};
     if (selection) {
         const struct td_span time = {TD_MAX(block->time.start_ns, 0), TD_CLAMP(block->time.end_ns, 0, TD_TIME_MAX) + 1};
         int64_t overlap = time.start_ns < time.end_ns ? td_spans_overlap(selection, time) : 0;
@@ -137,7 +137,8 @@ static void scan_task(void *context, size_t worker, size_t task)
         keep(&batch, rows, holds);
     }
     if (batch.count && !scan->track.rows &&
-        (query->one_thread || (query->without_idle && query->schema->thread.size && query->source->trace.facts.idle_thread != TD_NONE))) {
+        (query->one_thread ||
+         (query->without_idle && query->schema->thread.size && query->source->trace.facts.idle_thread != TD_NONE))) {
         test_thread(scan, batch, holds);
         keep(&batch, rows, holds);
     }
@@ -172,7 +173,8 @@ bool td_scan(const struct td_query *query, td_visitor *visit, void *context, str
     struct scan scan = {.query = query, .table = td_query_table(query), .visit = visit, .context = context};
     choose_track(&scan);
     size_t tasks = scan.track.rows ? (scan.track.count + TD_BLOCK_ROWS - 1) / TD_BLOCK_ROWS : scan.table->block_count;
-    bool ok = add_tests(&scan, err) && td_parallel(tasks, scan_task, &scan, query->is_urgent ? NULL : query->source->progress, err);
+    bool ok = add_tests(&scan, err) &&
+              td_parallel(tasks, scan_task, &scan, query->is_urgent ? NULL : query->source->progress, err);
 
     for (size_t i = 0; i < scan.tests.count; i++) {
         ok = ok && td_regex_check(scan.tests.items[i].clause.regex, err);

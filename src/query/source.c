@@ -33,8 +33,8 @@ void td_source_fini(struct td_source *source)
 bool td_source_need_names(struct td_source *source, struct td_error *err)
 {
     if (!source->has_names)
-        source->has_names =
-            td_names_load(&source->names, &source->basis, &source->trace, &source->symbol_options, source->progress, err);
+        source->has_names = td_names_load(&source->names, &source->basis, &source->trace, &source->symbol_options,
+                                          source->progress, err);
     return source->has_names;
 }
 
@@ -59,8 +59,7 @@ bool td_source_need_wakes(struct td_source *source, struct td_error *err)
     uint8_t *entries = td_alloc(names->frame_count, sizeof *entries);
     bool *own = td_alloc(names->node_count, sizeof *own);
     for (size_t i = 0; i < names->frame_count; i++)
-        entries[i] =
-            entry_of(names->frames[i].in_kernel ? td_names_text(names, names->frames[i].function) : "");
+        entries[i] = entry_of(names->frames[i].in_kernel ? td_names_text(names, names->frames[i].function) : "");
     for (size_t i = 1; i < names->node_count; i++) {
         const struct td_node *node = &names->nodes[i];
         uint8_t entry = entries[node->frame];

@@ -99,8 +99,8 @@ static void match_numbers(const struct td_test *test, const struct td_reader *re
     td_text_fini(&text);
 }
 
-TD_VECTORISED static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values, size_t count,
-                          bool *restrict holds)
+TD_VECTORISED static void order_numbers(const struct td_clause *clause, enum td_unit unit, const int64_t *values,
+                                        size_t count, bool *restrict holds)
 {
     uint64_t flip = td_value_flip(unit, clause->op == TD_GREATER);
     bool negated = clause->negated;

@@ -35,8 +35,8 @@ struct td_block_sums {
 void td_block_sums_fini(struct td_block_sums *sums);
 
 struct td_timeline {
-    struct td_query query; /* on the table that the graphs are drawn from */
-    bool is_time;          /* otherwise "run" is a counter's weight, or a count of samples */
+    struct td_query query;       /* on the table that the graphs are drawn from */
+    bool is_time;                /* otherwise "run" is a counter's weight, or a count of samples */
     struct td_block_sums *known; /* may be NULL. If it is set, the filter sees unclipped durations */
 };
 

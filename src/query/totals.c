@@ -18,7 +18,8 @@ static int64_t total_of(const struct totaller *totaller, size_t m, size_t group,
         return sums->sum;
     case TD_TOTAL_MIN:
     case TD_TOTAL_MAX:
-        return (int64_t)((total == TD_TOTAL_MIN ? sums->min : sums->max) ^ td_value_flip(grouping->measures[m].reader.unit, false));
+        return (int64_t)((total == TD_TOTAL_MIN ? sums->min : sums->max) ^
+                         td_value_flip(grouping->measures[m].reader.unit, false));
     case TD_TOTAL_AVG:
         return td_add(sums->sum, sums->sum < 0 ? -sums->count / 2 : sums->count / 2) / sums->count;
     case TD_TOTAL_SHARE:
@@ -85,7 +86,8 @@ static void fill_result(const struct totaller *totaller, const struct td_spec *s
     for (uint32_t g = 0; g < all->row_counts.count; g++)
         td_vec_push(&totaller->result->rows, g);
     for (size_t k = 0; k < grouping->key_count; k++) {
-        struct td_result_column *column = td_result_add_column(totaller->result, spec->groups.items[k].name, grouping->keys[k].unit);
+        struct td_result_column *column =
+            td_result_add_column(totaller->result, spec->groups.items[k].name, grouping->keys[k].unit);
         for (size_t g = 0; g < all->row_counts.count; g++)
             td_vec_push(&column->values, all->keys.items[g * grouping->key_count + k]);
     }

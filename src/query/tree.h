@@ -1,8 +1,9 @@
-/* query/tree.h: stacks merged into a tree. Rows are summed for each distinct stack, and those sums rolled up. */
+/* query/tree.h: stacks merged into a tree. Rows are summed for each distinct stack, and a node shares out its stacks
+ * among its children only when it is opened, at a cost that follows those stacks. */
 #ifndef TD_QUERY_TREE_H
 #define TD_QUERY_TREE_H
 
-#include "query/result.h"
+#include "query/pivot.h"
 
 struct td_tree_options {
     const struct td_column *stack;
@@ -11,36 +12,43 @@ struct td_tree_options {
     struct td_regex *focus;         /* if set, only stacks with a frame that matches, starting at that frame */
 };
 
-struct td_tree_sums {
+struct td_tree_node {
     int64_t total, self, count;
-    uint32_t heaviest_stack; /* of those that pass through this node */
+    uint32_t frame;
+    uint32_t heaviest_stack; /* of those that pass through it */
+    uint32_t first_stack, stack_count;
+    uint32_t first_child, child_count; /* heaviest first; the first is 0 until it is opened */
+    bool has_children;
+};
+
+struct td_tree_stack {
+    int64_t weight, count;
+    uint32_t stack;
+    uint32_t next; /* the named node whose frame comes next, or TD_NONE */
 };
 
 /* Node 0 is the top, and frame 0 stands for the rows that have no stack. A zeroed tree may be finished. */
 struct td_tree {
-    struct td_trie trie;
-    TD_VEC(struct td_tree_sums) sums;
-    uint32_t *children, *first_child; /* those of node n start at first_child[n], heaviest first */
+    const struct td_source *source;
+    TD_VEC(struct td_tree_node) nodes;
+    TD_VEC(struct td_tree_stack) stacks; /* each node's lie together */
     enum td_unit unit;
+    bool inverted;
 };
 
 bool td_tree_build(struct td_tree *tree, const struct td_query *query, const struct td_tree_options *options,
                    struct td_error *err);
 void td_tree_fini(struct td_tree *tree);
 
-static inline size_t td_tree_child_count(const struct td_tree *tree, uint32_t node)
-{
-    return tree->first_child[node + 1] - tree->first_child[node];
-}
-
-static inline uint32_t td_tree_child(const struct td_tree *tree, uint32_t node, size_t position)
-{
-    return tree->children[tree->first_child[node] + position];
-}
-
+/* Makes the node's children, if it has not yet. That moves the nodes. */
+void td_tree_open(struct td_tree *tree, uint32_t node);
 /* The text of a node's frame, as the trace has it. */
-const char *td_tree_frame(const struct td_tree *tree, const struct td_source *source, uint32_t node);
-/* Visits every node but the top, each before its children. `depth` starts at 0. */
-void td_tree_walk(const struct td_tree *tree, void (*visit)(void *context, uint32_t node, size_t depth), void *context);
+const char *td_tree_frame(const struct td_tree *tree, uint32_t node);
+/* Visits every node but the top, each opened and before its children, until `visit` returns false. `depth` starts
+ * at 0. Nodes are dropped once they are visited, so the tree can then only be finished. */
+void td_tree_walk(struct td_tree *tree, bool (*visit)(void *context, uint32_t node, size_t depth), void *context);
+/* Visits the frames that lead to the first match in each of the heaviest stacks. For a tree with no focus. */
+void td_tree_find(const struct td_tree *tree, struct td_regex *regex, size_t limit, td_path_visitor *visit,
+                  void *context);
 
 #endif

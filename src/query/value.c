@@ -44,8 +44,7 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
     case TD_UNIT_CAUSE:
         return td_cause_name(value);
     default:
-        return td_names_text(
-            names, names->frames[unit == TD_UNIT_STACK ? names->nodes[value].frame : value].text);
+        return td_names_text(names, names->frames[unit == TD_UNIT_STACK ? names->nodes[value].frame : value].text);
     }
 }
 
@@ -79,7 +78,8 @@ void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_
         td_text_add_duration(text, value);
         break;
     case TD_UNIT_SHARE:
-        td_text_printf(text, "%.1f%%", (double)value / TD_SHARE_PER_PERCENT);
+        td_text_add_seconds(text, td_scale(value, TD_SECOND, TD_SHARE_PER_PERCENT), 1);
+        td_text_add(text, "%");
         break;
     case TD_UNIT_FLAG:
         td_text_add(text, value ? "yes" : "no");
@@ -140,10 +140,24 @@ static void rank_texts(struct dictionary dictionary, int64_t *values, size_t cou
     td_vec_free(&distinct);
 }
 
+/* By the text of their leaves, which are far fewer. */
+static void rank_stacks(const struct td_source *source, int64_t *values, size_t count)
+{
+    int64_t *leaves = td_resize(NULL, count, sizeof *leaves);
+    for (size_t i = 0; i < count; i++)
+        leaves[i] = values[i] == TD_NULL ? TD_NULL : source->names.nodes[values[i]].frame;
+    rank_texts((struct dictionary){source, TD_UNIT_FRAME}, leaves, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = values[i] == TD_NULL ? TD_NULL : leaves[i] * (int64_t)source->names.node_count + values[i];
+    free(leaves);
+}
+
 void td_value_sort(const struct td_source *source, enum td_unit unit, bool descending, int64_t *values, uint32_t *ids,
                    size_t count)
 {
-    if (td_unit_is_text(unit))
+    if (unit == TD_UNIT_STACK)
+        rank_stacks(source, values, count);
+    else if (td_unit_is_text(unit))
         rank_texts((struct dictionary){source, unit}, values, count);
 
     /* Keys count from the first value, and unknown ones come just after the last, so that few of their bits vary. */

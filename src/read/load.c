@@ -37,8 +37,8 @@ static bool read_file(struct td_builder *builder, const struct td_cache_entry *c
     return ok;
 }
 
-static bool build(struct td_trace *trace, struct td_cache_entry *cache, const char *path, int trace_fd, const struct stat *status,
-                  const struct td_progress *progress, struct td_error *err)
+static bool build(struct td_trace *trace, struct td_cache_entry *cache, const char *path, int trace_fd,
+                  const struct stat *status, const struct td_progress *progress, struct td_error *err)
 {
     int fd;
     if (!td_cache_draft(cache, &fd, err))
@@ -70,8 +70,8 @@ static bool open_cached(struct td_trace *trace, const struct td_cache_entry *cac
     return ok;
 }
 
-bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options, const struct td_progress *progress,
-             struct td_error *err)
+bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options,
+             const struct td_progress *progress, struct td_error *err)
 {
     struct td_cache_entry cache;
     struct stat status;

@@ -7,7 +7,7 @@
 #include "store/cache.h"
 
 /* `cache_folder` is NULL for the default. The trace itself is only ever read. */
-bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options, const struct td_progress *progress,
-             struct td_error *err);
+bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options,
+             const struct td_progress *progress, struct td_error *err);
 
 #endif

@@ -19,7 +19,7 @@ char *td_cache_folder(const struct td_cache_options *options)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (options->folder)
- return td_format("%s", options->folder);
+        return td_format("%s", options->folder);
     if (cache && *cache == '/')
         return td_format("%s/tracedig", cache);
     return home && *home == '/' ? td_format("%s/.cache/tracedig", home) : NULL;
@@ -36,7 +36,8 @@ uint64_t td_cache_id_of_trace(const char *trace_path)
 bool td_cache_id_of_file(const char *name, uint64_t *id)
 {
     enum { ID_DIGITS = 16 };
-    if (strspn(name, "0123456789abcdef") != ID_DIGITS || strncmp(name + ID_DIGITS, INDEX_SUFFIX, strlen(INDEX_SUFFIX)) != 0)
+    if (strspn(name, "0123456789abcdef") != ID_DIGITS ||
+        strncmp(name + ID_DIGITS, INDEX_SUFFIX, strlen(INDEX_SUFFIX)) != 0)
         return false;
     *id = strtoull(name, NULL, 16);
     return true;
@@ -174,4 +175,3 @@ bool td_cache_publish(struct td_cache_entry *entry, struct td_error *err)
     entry->draft_path = NULL;
     return true;
 }
-

@@ -25,8 +25,8 @@ void td_table_load(const struct td_table *table, uint32_t row, void *into)
     }
 }
 
-static inline __attribute__((always_inline)) void read_cells(const struct td_table *table, struct td_field field, struct td_batch batch,
-                              int64_t *restrict values)
+static inline __attribute__((always_inline)) void read_cells(const struct td_table *table, struct td_field field,
+                                                             struct td_batch batch, int64_t *restrict values)
 {
     if (batch.spread == TD_ADJACENT) {
         const void *cells = td_table_cell(table, field, batch.rows[0]);
@@ -42,7 +42,8 @@ static inline __attribute__((always_inline)) void read_cells(const struct td_tab
     }
 }
 
-TD_VECTORISED static void read_column(const struct td_table *table, struct td_field field, struct td_batch batch, int64_t *values)
+TD_VECTORISED static void read_column(const struct td_table *table, struct td_field field, struct td_batch batch,
+                                      int64_t *values)
 {
     if (batch.count)
         TD_FOR_SIZE(field.size, read_cells(table, (struct td_field){field.offset, SIZE}, batch, values));

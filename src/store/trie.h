@@ -18,6 +18,9 @@ void td_trie_init(struct td_trie *trie);
 void td_trie_fini(struct td_trie *trie);
 /* The node for `parent`'s path followed by `frame`, added if it is new. */
 uint32_t td_trie_child(struct td_trie *trie, uint32_t parent, uint32_t frame);
+/* Renumbers the nodes so that each is followed by all its descendants, up to `(*ends)[node]`. Returns each one's new
+ * number. The caller frees both, and adds no more nodes. */
+uint32_t *td_trie_put_in_order(struct td_trie *trie, uint32_t **ends);
 /* Replaces `frames` with the path of `node`, last frame first. */
 void td_node_path(const struct td_node *nodes, uint32_t node, td_ids *frames);
 

@@ -199,4 +199,3 @@ void td_table_free_copy(struct td_table *table)
     free(table->memory);
     *table = (struct td_table){0};
 }
-

@@ -60,10 +60,12 @@ static uint64_t add_option(uint64_t hash, const char *value)
     return value ? XXH3_64bits_withSeed(value, strlen(value), hash) : td_hash_add(hash, 0);
 }
 
-struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options, const char *suffix)
+struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options,
+                                  const char *suffix)
 {
-    return (struct td_memo_name){trace->index_path, suffix,
-                                 add_option(add_option(td_index_identity(&trace->index), options->symfs), options->kallsyms)};
+    return (struct td_memo_name){
+        trace->index_path, suffix,
+        add_option(add_option(td_index_identity(&trace->index), options->symfs), options->kallsyms)};
 }
 
 void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name, struct td_cursor *parts, size_t count)
@@ -75,7 +77,8 @@ void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name,
         td_memo_write(name, parts, count);
 }
 
-bool td_basis_open_memo(struct td_basis *basis, struct td_index *memo, struct td_memo_name name, struct td_cursor *parts, size_t count)
+bool td_basis_open_memo(struct td_basis *basis, struct td_index *memo, struct td_memo_name name,
+                        struct td_cursor *parts, size_t count)
 {
     struct td_basis now = {0};
     if (!td_memo_open(memo, name, parts, count))

@@ -31,9 +31,11 @@ void td_basis_add_notice(struct td_basis *basis, const char *sentence);
 /* NULL past the last. */
 const char *td_basis_notice(const struct td_basis *basis, size_t index);
 
-struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options, const char *suffix);
+struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options,
+                                  const char *suffix);
 /* As td_memo_write() and td_memo_open(). The first TD_BASIS_PARTS of `parts` are left for the basis. */
 void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name, struct td_cursor *parts, size_t count);
-bool td_basis_open_memo(struct td_basis *basis, struct td_index *memo, struct td_memo_name name, struct td_cursor *parts, size_t count);
+bool td_basis_open_memo(struct td_basis *basis, struct td_index *memo, struct td_memo_name name,
+                        struct td_cursor *parts, size_t count);
 
 #endif

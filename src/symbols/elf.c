@@ -135,7 +135,8 @@ static bool add_symbols(struct td_symtab *table, const segments *code, Elf *elf,
     return false;
 }
 
-static bool add_debug_symbols(struct td_symtab *table, const segments *code, struct td_basis *basis, const char *root, const char *build_id)
+static bool add_debug_symbols(struct td_symtab *table, const segments *code, struct td_basis *basis, const char *root,
+                              const char *build_id)
 {
     struct elf_file debug;
     if (strlen(build_id) < 3 ||

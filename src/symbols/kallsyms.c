@@ -168,7 +168,8 @@ static void save_excerpt(const struct td_symtab *table, const struct td_trace *t
     td_text_fini(&text);
 }
 
-static void load_own(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel, struct td_basis *basis)
+static void load_own(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel,
+                     struct td_basis *basis)
 {
     /* These decide who may see its addresses. */
     static const char *const settings[] = {"kptr_restrict", "perf_event_paranoid"};
@@ -184,11 +185,12 @@ static void load_own(struct td_symtab *table, const struct td_trace *trace, cons
         if (is_read)
             save_excerpt(table, trace, name);
         for (size_t i = 0; !is_read && i < TD_COUNT(settings); i++)
- td_basis_consult_setting(basis, settings[i]);
+            td_basis_consult_setting(basis, settings[i]);
     }
 }
 
-void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis, struct td_error *why_not)
+void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis,
+                      struct td_error *why_not)
 {
     const struct td_module *kernel = NULL;
     for (size_t i = 0; i < trace->module_count && !kernel; i++)

@@ -7,6 +7,7 @@
 
 /* Fills `table`, by address. `path` is NULL for this machine's own symbols. `why_not` is set if a file that the user
  * named is refused. */
-void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis, struct td_error *why_not);
+void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis,
+                      struct td_error *why_not);
 
 #endif

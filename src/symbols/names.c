@@ -7,13 +7,22 @@
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 
-enum part { STRING_BYTES = TD_BASIS_PARTS, STRING_OFFSETS, FRAMES, NODES, FRAME_OF_RAW, STACK_OF_RAW, PART_COUNT };
+enum part {
+    STRING_BYTES = TD_BASIS_PARTS,
+    STRING_OFFSETS,
+    FRAMES,
+    NODES,
+    ENDS,
+    FRAME_OF_RAW,
+    STACK_OF_RAW,
+    PART_COUNT
+};
 
 struct td_namer {
     struct td_interner strings;
     TD_VEC(struct td_named_frame) frames;
     struct td_trie stacks;
-    uint32_t *frame_of_raw, *stack_of_raw;
+    uint32_t *ends, *frame_of_raw, *stack_of_raw;
 
     /* Only while it works. */
     const struct td_trace *trace;
@@ -35,7 +44,8 @@ static void note_refusal(struct td_namer *namer, const struct td_error *why_not)
 }
 
 /* Returns `own`, filled for `module`, or the table that the kernel shares with its modules. */
-static const struct td_symtab *load_symbols(struct td_namer *namer, const struct td_module *module, struct td_symtab *own)
+static const struct td_symtab *load_symbols(struct td_namer *namer, const struct td_module *module,
+                                            struct td_symtab *own)
 {
     struct td_error why_not = {0};
     bool in_kallsyms = module->kind == TD_MODULE_KERNEL || module->kind == TD_MODULE_KERNEL_PART;
@@ -44,8 +54,9 @@ static const struct td_symtab *load_symbols(struct td_namer *namer, const struct
     if (in_kallsyms && !namer->kernel_tried)
         td_kallsyms_load(&namer->kernel, namer->trace, namer->options->kallsyms, namer->basis, &why_not);
     if (in_kallsyms && !namer->kernel_tried && !namer->kernel.symbols.count && why_not.code == TD_OK)
-        td_basis_add_notice(namer->basis, "Kernel functions have no names, so waits are harder to tell apart. "
-                          "Give the recorded machine's /proc/kallsyms as --kallsyms, and its files as --symfs.");
+        td_basis_add_notice(namer->basis,
+                            "Kernel functions have no names, so waits are harder to tell apart. "
+                            "Give the recorded machine's /proc/kallsyms as --kallsyms, and its files as --symfs.");
     namer->kernel_tried |= in_kallsyms;
     note_refusal(namer, &why_not);
     return in_kallsyms ? &namer->kernel : own;
@@ -121,7 +132,8 @@ static bool name_frames(struct td_namer *namer, const struct td_progress *progre
 static uint32_t climb(const struct td_trace *trace, uint32_t node, const uint32_t *named, td_ids *path)
 {
     path->count = 0;
-    for (; node && node < trace->node_count && !(named && named[node]) && trace->nodes[node].parent < node; node = trace->nodes[node].parent)
+    for (; node && node < trace->node_count && !(named && named[node]) && trace->nodes[node].parent < node;
+         node = trace->nodes[node].parent)
         td_vec_push(path, node);
     return node < trace->node_count ? node : 0;
 }
@@ -151,7 +163,16 @@ static void name_stacks(struct td_namer *namer)
     free(named);
 }
 
-static bool make_names(struct td_namer *namer, struct td_cursor *parts, const struct td_progress *progress, struct td_error *err)
+static void renumber_stacks(struct td_namer *namer)
+{
+    uint32_t *moved = td_trie_put_in_order(&namer->stacks, &namer->ends);
+    for (size_t i = 0; i < namer->trace->stack_count; i++)
+        namer->stack_of_raw[i] = moved[namer->stack_of_raw[i]];
+    free(moved);
+}
+
+static bool make_names(struct td_namer *namer, struct td_cursor *parts, const struct td_progress *progress,
+                       struct td_error *err)
 {
     const struct td_trace *trace = namer->trace;
     namer->frame_of_raw = td_alloc(trace->frame_count, sizeof *namer->frame_of_raw);
@@ -163,15 +184,16 @@ static bool make_names(struct td_namer *namer, struct td_cursor *parts, const st
     bool ok = name_frames(namer, progress, err);
     if (ok)
         name_stacks(namer);
+    renumber_stacks(namer);
     td_symtab_fini(&namer->kernel);
     td_map_fini(&namer->frame_ids);
-    td_map_fini(&namer->stacks.children);
     td_text_fini(&namer->text);
 
     parts[STRING_BYTES] = TD_MEMO_PART(namer->strings.bytes.bytes, namer->strings.bytes.length);
     parts[STRING_OFFSETS] = TD_MEMO_PART(namer->strings.offsets.items, namer->strings.offsets.count);
     parts[FRAMES] = TD_MEMO_PART(namer->frames.items, namer->frames.count);
     parts[NODES] = TD_MEMO_PART(namer->stacks.nodes.items, namer->stacks.nodes.count);
+    parts[ENDS] = TD_MEMO_PART(namer->ends, namer->stacks.nodes.count);
     parts[FRAME_OF_RAW] = TD_MEMO_PART(namer->frame_of_raw, trace->frame_count);
     parts[STACK_OF_RAW] = TD_MEMO_PART(namer->stack_of_raw, trace->stack_count);
     return ok;
@@ -200,6 +222,7 @@ bool td_names_load(struct td_names *names, struct td_basis *basis, const struct 
     names->frame_count = parts[FRAMES].left / sizeof *names->frames;
     names->nodes = (const void *)parts[NODES].pos;
     names->node_count = parts[NODES].left / sizeof *names->nodes;
+    names->ends = (const void *)parts[ENDS].pos;
     names->frame_of_raw = (const void *)parts[FRAME_OF_RAW].pos;
     names->stack_of_raw = (const void *)parts[STACK_OF_RAW].pos;
     return true;
@@ -212,6 +235,7 @@ void td_names_fini(struct td_names *names)
         td_interner_fini(&namer->strings);
         td_vec_free(&namer->frames);
         td_trie_fini(&namer->stacks);
+        free(namer->ends);
         free(namer->frame_of_raw);
         free(namer->stack_of_raw);
         free(namer);

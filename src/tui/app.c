@@ -109,7 +109,9 @@ bool td_app_need_hangs(struct td_app *app, struct td_error *err)
 static bool explain(struct td_app *app, struct td_why *why, enum td_detail detail, struct td_error *err)
 {
     const struct td_view *view = &app->view;
-    const struct td_question question = {view->subject, view->selection.count ? &view->selection : TD_ONE_SPAN(td_trace_span(app->trace)), .detail = detail};
+    const struct td_question question = {
+        view->subject, view->selection.count ? &view->selection : TD_ONE_SPAN(td_trace_span(app->trace)),
+        .detail = detail};
     return td_clues_need(&app->clues, app->source, err) && td_why_explain(why, &app->clues, question, err);
 }
 
@@ -161,7 +163,7 @@ void td_app_refresh(struct td_app *app)
     unsigned pane = 1U << app->view.pane;
     struct td_error err;
     if (app->view.on_timeline || app->view.pane != TD_FOCUS_HANGS) /* for the line that says how a wait ended */
- td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err);
+        td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err);
     if (app->stale & pane) {
         app->failure.code = TD_OK;
         td_outline_build(td_app_outline(app), &app->failure);

@@ -69,7 +69,8 @@ bool td_lanes_refresh(struct td_app *app, struct td_error *err)
     return true;
 }
 
-/* The selection's ends are brackets, and the cursor a bar, so that both read without colour. */
+/* The selection's ends are brackets, and the cursor a bar, so that both read without colour.
+ * The bar has the colour of what it covers, which more than halves the bytes that moving it sends. */
 static void draw_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, struct td_bins bins,
                        bool has_cursor)
 {
@@ -82,8 +83,8 @@ static void draw_cells(const struct td_app *app, struct td_pen *pen, const struc
 
     for (size_t i = 0; i < bins.count; i++) {
         pen->over = i == cursor && has_cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
-        if (i == cursor && !has_cursor && cells[i].look != TD_LOOK_RUNNING)
-            td_pen_put(pen, TD_ROLE_VALUE, td_glyph(app, "│", "|"));
+        if (i == cursor && !has_cursor && (cells[i].look == TD_LOOK_WAITING || cells[i].look == TD_LOOK_NOTHING))
+            td_pen_put(pen, TD_ROLE_WAITING, td_glyph(app, "│", "|"));
         else if (in_sight && !pen->over && (i + 1 == first || i == last + 1))
             td_pen_put(pen, TD_ROLE_SELECTION, i < first ? "[" : "]");
         else

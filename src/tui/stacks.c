@@ -1,6 +1,5 @@
 /* tui/stacks.c: the stack tree pane. */
 #include "query/lacks.h"
-#include "query/test.h"
 #include "tui/app.h"
 
 enum { SHARE_WIDTH = 6, VALUE_WIDTH = 11, COUNT_WIDTH = 10, MOST_REVEALED = 50 };
@@ -17,7 +16,7 @@ static const struct td_column *stack_column(const struct td_app *app)
 
 static uint32_t node_of(const struct td_app *app, struct td_line line)
 {
-    return td_tree_child(&app->tree, line.branch->id, line.position);
+    return app->tree.nodes.items[line.branch->id].first_child + (uint32_t)line.position;
 }
 
 static bool build_tree(struct td_app *app, struct td_error *err)
@@ -36,24 +35,25 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
         branch->id = node_of(app, (struct td_line){branch->parent, branch->position});
     else if (!build_tree(app, err))
         return false;
+    td_tree_open(&app->tree, branch->id);
     branch->count =
-        td_lack_of(app->trace, schema_of(app), stack_column(app)) ? 0 : td_tree_child_count(&app->tree, branch->id);
+        td_lack_of(app->trace, schema_of(app), stack_column(app)) ? 0 : app->tree.nodes.items[branch->id].child_count;
     return true;
 }
 
 static uint64_t key_of(const struct td_app *app, struct td_line line)
 {
-    return app->tree.trie.nodes.items[node_of(app, line)].frame;
+    return app->tree.nodes.items[node_of(app, line)].frame;
 }
 
 static bool can_open(const struct td_app *app, struct td_line line)
 {
-    return td_tree_child_count(&app->tree, node_of(app, line)) > 0;
+    return app->tree.nodes.items[node_of(app, line)].has_children;
 }
 
 static void add_text(const struct td_app *app, struct td_line line, struct td_text *text)
 {
-    td_text_add_clean(text, td_tree_frame(&app->tree, app->source, node_of(app, line)));
+    td_text_add_clean(text, td_tree_frame(&app->tree, node_of(app, line)));
 }
 
 static void put_value(const struct td_app *app, struct td_pen *pen, enum td_unit unit, int64_t value, int width)
@@ -79,17 +79,17 @@ static void draw(struct td_app *app, struct td_box box)
                    app->view.inverted ? "then its callers" : "then its callees");
     td_put_cell(app, &pen, TD_ROLE_HEADING, &text, box.width);
     for (size_t i = 0; i < count; i++) {
-        const struct td_tree_sums *sums = &app->tree.sums.items[node_of(app, lines[i])];
+        const struct td_tree_node *sums = &app->tree.nodes.items[node_of(app, lines[i])];
         pen = td_start_line(app, box, (int)i + 1, lines[i]);
-        put_value(app, &pen, TD_UNIT_SHARE, td_share(sums->total, app->tree.sums.items[0].total), SHARE_WIDTH);
+        put_value(app, &pen, TD_UNIT_SHARE, td_share(sums->total, app->tree.nodes.items[0].total), SHARE_WIDTH);
         put_value(app, &pen, app->tree.unit, sums->total, VALUE_WIDTH);
         put_value(app, &pen, app->tree.unit, sums->self ? sums->self : TD_NULL, self_width);
         put_value(app, &pen, TD_UNIT_COUNT, sums->count, count_width);
         td_pen_put(&pen, TD_ROLE_TEXT, " ");
         add_text(app, lines[i], &text);
-        td_put_tree_label(
-            app, &pen, lines[i], skipped,
-            app->source->names.frames[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
+        td_put_tree_label(app, &pen, lines[i], skipped,
+                          app->source->names.frames[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT,
+                          &text);
     }
     if (!count)
         td_put_emptiness(app, td_box_below(box, 1), td_lack_of(app->trace, schema_of(app), stack_column(app)));
@@ -101,7 +101,7 @@ static void draw(struct td_app *app, struct td_box box)
 static void subject_of(struct td_app *app, struct td_line line, struct td_subject *subject)
 {
     const struct td_match match = {{.column = stack_column(app)},
-                                   td_value_of_text(app->tree.sums.items[node_of(app, line)].heaviest_stack)};
+                                   td_value_of_text(app->tree.nodes.items[node_of(app, line)].heaviest_stack)};
     struct td_query query = td_app_query(app, schema_of(app));
     query.matches = &match;
     query.match_count = 1;
@@ -120,29 +120,10 @@ static void enter(struct td_app *app, struct td_line line)
     td_explain(app, &subject);
 }
 
-/* Nodes are numbered from the heaviest stack on, so the first matches are those that matter most. */
 static void reveal(struct td_app *app, struct td_regex *regex)
 {
-    const struct td_trie *trie = &app->tree.trie;
-    bool *matches = td_test_verdicts(app->source, TD_UNIT_FRAME, &(struct td_clause){.regex = regex});
-    td_ids frames = {0};
-    td_keys path = {0};
-
-    for (uint32_t node = 1, found = 0; node < trie->nodes.count && found < MOST_REVEALED; node++) {
-        if (!matches[trie->nodes.items[node].frame])
-            continue;
-        td_node_path(trie->nodes.items, node, &frames);
-        path.count = 0;
-        while (frames.count && !(path.count && matches[td_vec_last(&path)]))
-            td_vec_push(&path, frames.items[--frames.count]);
-        if (!frames.count) { /* no other match lies above it */
-            td_outline_reveal(&app->view.outlines[TD_FOCUS_STACKS], &path);
-            found++;
-        }
-    }
-    free(matches);
-    td_vec_free(&frames);
-    td_vec_free(&path);
+    if (app->tree.nodes.count)
+        td_tree_find(&app->tree, regex, MOST_REVEALED, td_outline_reveal, &app->view.outlines[TD_FOCUS_STACKS]);
 }
 
 static void add_title(const struct td_app *app, struct td_text *text)

@@ -103,6 +103,7 @@ bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, st
     nodelay(stdscr, TRUE);
     set_escdelay(ESCAPE_DELAY_MS);
     typeahead(-1);
+    idlok(stdscr, TRUE); /* a list that scrolls is not sent again */
     apply_theme(colour && has_colors() && start_color() == OK && use_default_colors() == OK ? colour : mono);
     prepare_for_signals();
     return true;

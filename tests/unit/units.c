@@ -1,24 +1,11 @@
-/* Unit tests of the pieces that have an exact contract. Random ones are seeded, and checked against plain loops. */
+/* Unit tests of the pieces that have an exact contract. */
 #include "base/best.h"
 #include "base/sort.h"
 #include "query/filter.h"
 #include "read/etl/xpress.h"
 #include "store/writer.h"
 #include "symbols/symtab.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-#include <cmocka.h>
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
-static uint64_t next_random(void)
-{
-    static uint64_t seed;
-    return td_scramble(td_scramble(++seed));
-}
+#include "testing.h"
 
 static void assert_text(struct td_text *text, const char *expected)
 {
@@ -106,7 +93,6 @@ TEST(sorting_is_stable_and_the_best_are_its_first)
     for (uint32_t i = 0; i < COUNT; i++) {
         keys[i] = next_random() & UINT64_C(0x8000030000000105);
         ids[i] = i;
-        
     }
     for (uint32_t i = COUNT; i--;)
         td_best_add(&best, (struct td_entry){keys[i], i});
@@ -202,6 +188,16 @@ TEST(a_table_reads_back_what_was_written_and_changed)
     fclose(file);
 }
 
+TEST(time_left_follows_the_pace_of_the_stage)
+{
+    struct td_pace pace = {"Indexing", td_monotonic_ns() - 100 * TD_SECOND, 0};
+    struct td_text text = {0};
+    td_text_add_progress(&text, 1, 4, td_pace_time_left(&pace, "Indexing", 1, 4));
+    assert_string_equal(text.bytes, " 25%  5 min left");
+    assert_true(td_pace_time_left(&pace, "Unpacking", 1, 4) == TD_NULL);
+    td_text_fini(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +207,7 @@ int main(void)
         cmocka_unit_test(text_is_cleaned_and_measured_in_cells),
         cmocka_unit_test(spans_agree_with_a_bitmap),
         cmocka_unit_test(sorting_is_stable_and_the_best_are_its_first),
+        cmocka_unit_test(time_left_follows_the_pace_of_the_stage),
         cmocka_unit_test(xpress_repeats_and_refuses_bad_streams),
         cmocka_unit_test(a_symbol_names_only_its_own_bytes),
         cmocka_unit_test(a_filter_line_splits_only_where_a_clause_starts),

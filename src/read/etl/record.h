@@ -12,12 +12,12 @@ struct td_etl_record {
     uint64_t ticks;
     struct td_cursor payload;
     union {
- uint64_t chain_hash; /* of a stack record's frames, or a sample's address */
- size_t buffer; /* for streams.c */
- };
+        uint64_t chain_hash; /* of a stack record's frames, or a sample's address */
+        size_t buffer;       /* for streams.c */
+    };
     uint32_t chain_tid; /* whose address space those are in; TD_NONE if they are the kernel's, or there are none */
-    uint32_t pid, tid; /* TD_NONE if the header has none */
-    uint16_t hook;     /* a kernel event's group << 8 | opcode */
+    uint32_t pid, tid;  /* TD_NONE if the header has none */
+    uint16_t hook;      /* a kernel event's group << 8 | opcode */
     int16_t cpu;
     uint8_t version, pointer_size;
 };

@@ -12,8 +12,8 @@ enum {
     MAX_BUFFER_SIZE = 64 << 20,
     /* Enough for the first record's time. */
     HEAD_SIZE = 24,
- READ_AHEAD = 1024,
- CACHE_LINE = 64,
+    READ_AHEAD = 1024,
+    CACHE_LINE = 64,
 };
 
 /* The hooks of a made-up record, of pointer size 0, from which on events are missing until the CPU's next buffer. */
@@ -92,12 +92,14 @@ static void list_buffers(struct streams *streams, struct td_cursor file)
         qsort(streams->buffers.items, streams->buffers.count, sizeof(struct buffer), compare_buffers);
 }
 
-/* The first `size` bytes of the buffer's records, in the file or in `room`. Marked as overrun if they are unreadable. */
+/* The first `size` bytes of the buffer's records, in the file or in `room`. Marked as overrun if they are unreadable.
+ */
 static struct td_cursor expand(const struct buffer *buffer, uint8_t *room, size_t size)
 {
     if (!(buffer->flags & FLAG_COMPRESSED))
         return td_cursor_over(buffer->body.pos, TD_MIN(size, buffer->body.left));
-    return td_xpress_expand(buffer->body, room, size) ? td_cursor_over(room, size) : (struct td_cursor){.overrun = true};
+    return td_xpress_expand(buffer->body, room, size) ? td_cursor_over(room, size)
+                                                      : (struct td_cursor){.overrun = true};
 }
 
 static void report_gap(struct td_etl *etl, int16_t cpu, int64_t start_ns, int64_t end_ns)
@@ -194,9 +196,11 @@ static inline void look_ahead(struct td_etl *etl, const struct td_etl_record *re
     if (!td_stacks_are_many(&builder->stacks))
         return;
     if (record[MEMO_AHEAD].chain_tid != TD_NONE)
-        td_stacks_foresee(builder, td_thread_find(builder, record[MEMO_AHEAD].chain_tid), record[MEMO_AHEAD].chain_hash);
+        td_stacks_foresee(builder, td_thread_find(builder, record[MEMO_AHEAD].chain_tid),
+                          record[MEMO_AHEAD].chain_hash);
     if (record[USE_AHEAD].chain_tid != TD_NONE)
-        td_stacks_foresee_use(builder, td_thread_find(builder, record[USE_AHEAD].chain_tid), record[USE_AHEAD].chain_hash);
+        td_stacks_foresee_use(builder, td_thread_find(builder, record[USE_AHEAD].chain_tid),
+                              record[USE_AHEAD].chain_hash);
 }
 
 static void decode(void *context, const void *events, size_t count, const void *end)

@@ -198,7 +198,8 @@ bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
     struct td_cursor leaf = frames, root = td_cursor_at(frames, (frames.left & ~(size - 1)) - size);
     bool is_kernel_half = td_etl_is_kernel_address(etl, td_cursor_word(&root, size), size);
     bool starts_in_kernel = td_etl_is_kernel_address(etl, td_cursor_word(&leaf, size), size);
-    uint32_t *memo = td_stacks_memo(etl->builder, is_kernel_half && starts_in_kernel ? TD_NONE : walk.origin.thread, record->chain_hash);
+    uint32_t *memo = td_stacks_memo(etl->builder, is_kernel_half && starts_in_kernel ? TD_NONE : walk.origin.thread,
+                                    record->chain_hash);
     if (*memo == TD_NONE) {
         read_addresses(etl, frames, size);
         *memo = td_stacks_part(etl->builder, walk.origin, etl->walks.addresses.items, etl->walks.addresses.count);

@@ -58,7 +58,8 @@ static __attribute__((flatten)) void digest_part(const void *context, size_t id,
         td_decoded_sort(decoded, sizeof(struct td_perf_digest));
 }
 
-__attribute__((noinline)) struct td_perf_record td_perf_record_of(const struct td_perf *perf, const struct td_perf_digest *digest)
+__attribute__((noinline)) struct td_perf_record td_perf_record_of(const struct td_perf *perf,
+                                                                  const struct td_perf_digest *digest)
 {
     struct td_cursor rest = td_cursor_at(perf->data, (uint64_t)(digest->bytes - perf->data.pos));
     struct td_perf_record record = {0};
@@ -66,7 +67,8 @@ __attribute__((noinline)) struct td_perf_record td_perf_record_of(const struct t
     return record;
 }
 
-__attribute__((noinline)) struct td_perf_sample td_perf_sample_of(const struct td_perf *perf, const struct td_perf_digest *digest)
+__attribute__((noinline)) struct td_perf_sample td_perf_sample_of(const struct td_perf *perf,
+                                                                  const struct td_perf_digest *digest)
 {
     const struct td_perf_record record = td_perf_record_of(perf, digest);
     struct td_perf_sample sample = {0};
@@ -130,7 +132,8 @@ static __attribute__((flatten)) void decode(void *context, const void *events, s
 
 bool td_perf_read_records(struct td_perf *perf, struct td_error *err)
 {
-    const struct td_merge merge = {perf->builder, sizeof(struct td_perf_digest), digest_part, decode, perf, TD_PERF_SURVEY_PERCENT};
+    const struct td_merge merge = {perf->builder, sizeof(struct td_perf_digest), digest_part, decode,
+                                   perf,          TD_PERF_SURVEY_PERCENT};
     td_pieces pieces = {0};
     bool ok = td_perf_survey(perf, &pieces, err) && td_merge_run(&merge, &pieces, err);
     td_vec_free(&pieces);

@@ -109,7 +109,8 @@ bool td_perf_read_records(struct td_perf *perf, struct td_error *err);
 struct td_perf_record td_perf_record_of(const struct td_perf *perf, const struct td_perf_digest *digest);
 struct td_perf_sample td_perf_sample_of(const struct td_perf *perf, const struct td_perf_digest *digest);
 
-static inline const struct td_perf_event *td_perf_event_of(const struct td_perf *perf, const struct td_perf_digest *digest)
+static inline const struct td_perf_event *td_perf_event_of(const struct td_perf *perf,
+                                                           const struct td_perf_digest *digest)
 {
     return &perf->events.all.items[digest->event];
 }

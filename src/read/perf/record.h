@@ -213,7 +213,8 @@ static inline struct td_perf_context td_perf_context_of(const struct td_perf_rec
 struct td_cursor td_perf_after_counters(struct td_cursor body, uint64_t format);
 
 /* False if the sample is too short. */
-static inline __attribute__((always_inline)) bool td_perf_sample_parse(const struct td_perf_record *record, struct td_perf_sample *sample)
+static inline __attribute__((always_inline)) bool td_perf_sample_parse(const struct td_perf_record *record,
+                                                                       struct td_perf_sample *sample)
 {
     const struct td_perf_event *event = record->event;
     struct td_cursor body = td_cursor_at(record->body, event->sample.size);
@@ -230,15 +231,16 @@ static inline __attribute__((always_inline)) bool td_perf_sample_parse(const str
     return !body.overrun;
 }
 
-
 /* Sets `raw->overrun` if the payload is too short. */
-static inline __attribute__((always_inline)) uint64_t td_perf_field_value(struct td_cursor *raw, struct td_perf_field field)
+static inline __attribute__((always_inline)) uint64_t td_perf_field_value(struct td_cursor *raw,
+                                                                          struct td_perf_field field)
 {
     struct td_cursor at = td_cursor_at(*raw, field.offset);
-    uint64_t value = field.size == 4 ? td_cursor_u32(&at)
- : field.size == 8 ? td_cursor_u64(&at) : field.size == 1 ? td_cursor_u8(&at)
-                     : field.size    ? td_cursor_uint(&at, TD_MIN(field.size, 8U))
-                                     : 0;
+    uint64_t value = field.size == 4   ? td_cursor_u32(&at)
+                     : field.size == 8 ? td_cursor_u64(&at)
+                     : field.size == 1 ? td_cursor_u8(&at)
+                     : field.size      ? td_cursor_uint(&at, TD_MIN(field.size, 8U))
+                                       : 0;
     raw->overrun |= at.overrun;
     return value;
 }

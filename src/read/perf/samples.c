@@ -27,7 +27,8 @@ uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *cont
     return thread;
 }
 
-static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
+static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, const struct td_perf_digest *digest,
+                                                        struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
     struct td_cursor chain = td_perf_sample_of(perf, digest).chain;
@@ -40,7 +41,8 @@ static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, co
             td_vec_push(&perf->addresses, (struct td_address){address, is_return});
         is_return = address < (uint64_t)PERF_CONTEXT_MAX;
     }
-    return td_stacks_join(&builder->stacks, td_stacks_part(builder, origin, perf->addresses.items, perf->addresses.count), 0);
+    return td_stacks_join(&builder->stacks,
+                          td_stacks_part(builder, origin, perf->addresses.items, perf->addresses.count), 0);
 }
 
 uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
@@ -94,7 +96,8 @@ bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_digest *di
     const struct td_perf_context *context = &digest->context;
     enum td_perf_role role = td_perf_event_of(perf, digest)->role;
     const struct td_origin origin = {
-        role >= TD_PERF_SWITCH && lacks_id(perf, context) ? thread_in_payload(perf, digest) : td_perf_thread(perf, context),
+        role >= TD_PERF_SWITCH && lacks_id(perf, context) ? thread_in_payload(perf, digest)
+                                                          : td_perf_thread(perf, context),
         TD_MAX(td_perf_time(perf, context->time_ns), 0),
     };
     if (context->cpu != TD_NO_CPU)

@@ -83,7 +83,8 @@ static __attribute__((noinline)) void probe_namespace(struct part *part, struct 
         *td_map_at(&part->local_tids, kernel_tid) = sample.context.tid;
 }
 
-static inline void survey_event(struct part *part, struct findings *found, const struct td_perf_record *record, uint64_t time_ns)
+static inline void survey_event(struct part *part, struct findings *found, const struct td_perf_record *record,
+                                uint64_t time_ns)
 {
     found->zero_ns = TD_MIN(found->zero_ns, time_ns ? time_ns : UINT64_MAX);
     found->events++;
@@ -155,8 +156,8 @@ static void add_piece(struct survey *survey, const struct part *part)
     td_vec_push(survey->pieces,
                 (struct td_piece){part->starts_untimed ? TD_MIN(part->first_ns, previous_ns) : part->first_ns,
                                   part->start, perf->parts.count});
-    td_vec_push(&perf->parts, (struct td_perf_part){td_cursor_over(perf->data.pos + part->start, part->end - part->start),
-                                                    previous_ns});
+    td_vec_push(&perf->parts, (struct td_perf_part){
+                                  td_cursor_over(perf->data.pos + part->start, part->end - part->start), previous_ns});
     survey->found.last_ns = part->first_ns == UINT64_MAX ? previous_ns : part->found.last_ns;
 }
 
@@ -180,7 +181,8 @@ static bool take_part(void *context, size_t step, void *slot, struct td_error *e
             *td_map_at(&perf->local_tids, part->local_tids.slots[i].key) = part->local_tids.slots[i].value;
     for (size_t i = 0; i < part->tool_records.count; i++)
         td_vec_push(&survey->tool_records, part->tool_records.items[i]);
-    return td_builder_progress(perf->builder, (uint64_t)step * PART_BYTES / 100 * TD_PERF_SURVEY_PERCENT, perf->data.left, err);
+    return td_builder_progress(perf->builder, (uint64_t)step * PART_BYTES / 100 * TD_PERF_SURVEY_PERCENT,
+                               perf->data.left, err);
 }
 
 static void release_part(void *slot)
@@ -199,7 +201,8 @@ static void choose_coverage(struct td_perf *perf, const struct survey *survey)
         *coverage = survey->found.has_switch_records ? TD_COVERS_WORKLOAD : TD_COVERS_WORKLOAD_OUTS;
     else if (survey->recorded_cpus && survey->recorded_cpus < perf->online_cpus)
         *coverage = TD_COVERS_SOME_CPUS;
-    perf->uses_switch_records = survey->found.has_switch_records && !(survey->found.per_cpu && perf->has_switch_tracepoint);
+    perf->uses_switch_records =
+        survey->found.has_switch_records && !(survey->found.per_cpu && perf->has_switch_tracepoint);
 
     if (*coverage == TD_COVERS_SOME_CPUS)
         td_builder_notice(builder, "Only %zu of %u CPUs were recorded, so time off them is unknown.",
@@ -225,7 +228,8 @@ bool td_perf_survey(struct td_perf *perf, td_pieces *pieces, struct td_error *er
     if (!ok)
         return false;
     if (!pieces->count)
-        return td_fail(err, TD_ERR_FORMAT, "the perf.data file has no records: it is cut off, or perf did not get to record");
+        return td_fail(err, TD_ERR_FORMAT,
+                       "the perf.data file has no records: it is cut off, or perf did not get to record");
 
     size_t hidden = perf->data.left - survey.offset;
     if (hidden > UINT16_MAX || (hidden && !perf->builder->notices.count))

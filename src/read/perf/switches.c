@@ -7,11 +7,12 @@
 enum { IN_HARD_INTERRUPT = 0x08, IN_SOFTIRQ = 0x10, IN_NMI = 0x40 };
 
 static inline void name_if_nameless(struct td_perf *perf, uint32_t thread, const struct td_perf_digest *digest,
-                             const struct td_perf_field *name)
+                                    const struct td_perf_field *name)
 {
     struct td_life *life = &td_builder_thread(perf->builder, thread)->life;
     if (!life->name && thread != perf->builder->facts.idle_thread)
-        life->name = td_intern_bytes(&perf->builder->strings, td_perf_field_text(td_perf_sample_of(perf, digest).raw, *name));
+        life->name =
+            td_intern_bytes(&perf->builder->strings, td_perf_field_text(td_perf_sample_of(perf, digest).raw, *name));
 }
 
 static struct td_leave leave_of(const struct td_perf *perf, const struct td_perf_event *event, uint64_t state)
@@ -42,7 +43,8 @@ static int16_t cpu_for(struct td_perf *perf, int16_t cpu, uint32_t thread)
 void td_perf_decode_switch(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
     const struct td_perf_event *event = td_perf_event_of(perf, digest);
-    struct td_perf_switch change = {origin.thread, TD_NONE, digest->sched.new_priority, leave_of(perf, event, digest->sched.state)};
+    struct td_perf_switch change = {origin.thread, TD_NONE, digest->sched.new_priority,
+                                    leave_of(perf, event, digest->sched.state)};
 
     change.leave.priority = digest->sched.old_priority;
     if (origin.thread != perf->builder->facts.idle_thread)
@@ -87,8 +89,8 @@ static void switch_out(struct td_perf *perf, const struct td_perf_digest *digest
 
     if (last->old_thread != origin.thread) {
         bool preempted = digest->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-        bool reaped = digest->context.tid == TD_NONE ||
-                      td_builder_thread(builder, origin.thread)->life.known & TD_SAW_END;
+        bool reaped =
+            digest->context.tid == TD_NONE || td_builder_thread(builder, origin.thread)->life.known & TD_SAW_END;
         *last = (struct td_perf_switch){origin.thread,
                                         TD_NONE,
                                         TD_NO_PRIORITY,
