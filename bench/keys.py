@@ -110,7 +110,7 @@ def time_keys(trace):
     report("key: open the table", screen.press("2"), "ms", at_most=target)
     report("key: expand down to rows", screen.slowest([RIGHT] * 2), "ms", at_most=16)
     report("key: move among rows", screen.slowest([DOWN] * 4), "ms", at_most=16)
-    sent = max(sent, screen.most_bytes([DOWN] * 20))
+    sent = max(sent, screen.most_bytes([DOWN] * 30))
     report("key: why, of a row", screen.press("w"), "ms", at_most=target)
     screen.press(BACKSPACE)
     report("key: regroup", screen.choose("t", "wait-stacks"), "ms", at_most=target)

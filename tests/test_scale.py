@@ -103,7 +103,7 @@ class Screens(unittest.TestCase):
         screen.expect("Hangs")
         screen.press("2", "Right", "Right", "End", "d").expect(f"switch_in {(shortest + 500) // 1000 / 1e6:.6f}")
         last = screen.press("Escape").expect("PROCESS > THREAD")
-        screen.press("3").expect("FRAME")
+        screen.press("w").expect("[4 Chain]")
         self.assertEqual(screen.press("BSpace").expect("PROCESS > THREAD"), last)
         screen.quit()
 

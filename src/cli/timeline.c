@@ -103,7 +103,7 @@ static bool draw_graph(struct drawing *drawing, enum td_lane_kind kind, struct t
     const struct td_arguments *arguments = drawing->session->arguments;
     size_t bins = drawing->bins.count, step = STATES_AT_ONCE / bins;
     td_lanes lanes = {0};
-    bool ok = td_timeline_list(&drawing->timeline, kind, drawing->bins.span, &lanes, err);
+    bool ok = td_timeline_list(&drawing->timeline, 1U << kind, drawing->bins.span, &lanes, err);
 
     lanes.count = TD_MIN(lanes.count, arguments->limit);
     for (size_t first = 0; ok && first < lanes.count; first += step) {

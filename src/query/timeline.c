@@ -78,26 +78,31 @@ bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *
 static int compare_lanes(const void *left, const void *right)
 {
     const struct td_lane *a = left, *b = right;
-    return a->total.run_ns != b->total.run_ns ? TD_COMPARE(b->total.run_ns, a->total.run_ns) : TD_COMPARE(a->id, b->id);
+    if (a->kind != b->kind)
+        return TD_COMPARE(a->kind, b->kind);
+    return a->kind > TD_LANE_CPU && a->total.run_ns != b->total.run_ns ? TD_COMPARE(b->total.run_ns, a->total.run_ns)
+                                                                       : TD_COMPARE(a->id, b->id);
 }
 
-bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind, struct td_span span, td_lanes *lanes,
+bool td_timeline_list(const struct td_timeline *timeline, unsigned kinds, struct td_span span, td_lanes *lanes,
                       struct td_error *err)
 {
-    size_t count = td_lane_id_count(&timeline->query.source->trace, kind), first = lanes->count;
-    struct td_lane *all = td_alloc(count, sizeof *all);
-    struct td_states *totals = td_alloc(count, sizeof *totals);
-    bool *matched = td_alloc(count, sizeof *matched);
+    size_t first = lanes->count;
+    td_lanes all = {0};
+    for (enum td_lane_kind kind = 0; kind < TD_LANE_KINDS; kind++)
+        for (uint32_t id = 0; kinds >> kind & 1 && id < td_lane_id_count(&timeline->query.source->trace, kind); id++)
+            td_vec_push(&all, (struct td_lane){.kind = kind, .id = id});
 
-    for (uint32_t id = 0; id < count; id++)
-        all[id] = (struct td_lane){.kind = kind, .id = id};
-    bool ok = fill(timeline, all, count, (struct td_bins){span, 1}, totals, matched, err);
-    for (uint32_t id = 0; ok && id < count; id++)
-        if (kind <= TD_LANE_CPU || matched[id] || totals[id].run_ns || totals[id].ready_ns || totals[id].wait_ns)
-            td_vec_push(lanes, (struct td_lane){kind, id, totals[id]});
-    if (kind > TD_LANE_CPU && lanes->count > first)
+    struct td_states *totals = td_alloc(all.count, sizeof *totals);
+    bool *matched = td_alloc(all.count, sizeof *matched);
+    bool ok = fill(timeline, all.items, all.count, (struct td_bins){span, 1}, totals, matched, err);
+    for (size_t i = 0; ok && i < all.count; i++)
+        if (all.items[i].kind <= TD_LANE_CPU || matched[i] || totals[i].run_ns || totals[i].ready_ns ||
+            totals[i].wait_ns)
+            td_vec_push(lanes, (struct td_lane){all.items[i].kind, all.items[i].id, totals[i]});
+    if (lanes->count > first)
         qsort(lanes->items + first, lanes->count - first, sizeof *lanes->items, compare_lanes);
-    free(all);
+    td_vec_free(&all);
     free(totals);
     free(matched);
     return ok;

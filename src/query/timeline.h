@@ -42,8 +42,9 @@ struct td_timeline {
 
 struct td_timeline td_timeline_of(struct td_source *source, const struct td_filter *filter);
 
-/* Appends the lanes of one kind that have anything in `span`: CPUs in order, the others busiest first. */
-bool td_timeline_list(const struct td_timeline *timeline, enum td_lane_kind kind, struct td_span span, td_lanes *lanes,
+/* Appends the lanes that have anything in `span`, kind by kind: CPUs in order, the others busiest first.
+ * `kinds` has a bit for each that is wanted. */
+bool td_timeline_list(const struct td_timeline *timeline, unsigned kinds, struct td_span span, td_lanes *lanes,
                       struct td_error *err);
 /* Fills `states`, which has `bins.count` zeroed items for each lane. */
 bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,

@@ -63,6 +63,7 @@ struct td_app {
     uint64_t lane_states_key;
     struct td_block_sums block_sums;
     struct td_cube *cube;
+    int column_widths[TD_MAX_ITEMS]; /* the widest so far, so that the table holds still as it scrolls */
     struct td_tree tree;
     struct td_clues clues;
     struct td_hangs all_hangs, hangs;

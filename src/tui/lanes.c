@@ -1,7 +1,7 @@
 /* tui/lanes.c: lists and draws the timeline's lanes: all CPUs, the threads of the chain, then the busiest. */
 #include "tui/app.h"
 
-enum { USAGE_WIDTH = 5, MOST_PINNED = 8 };
+enum { USAGE_WIDTH = 5, MOST_PINNED = 8, MOST_BARRED_LANES = 10 };
 
 static int name_width(const struct td_app *app)
 {
@@ -54,8 +54,7 @@ bool td_lanes_refresh(struct td_app *app, struct td_error *err)
 
     app->lanes.count = app->first_lane = 0;
     app->lane_states_key = 0;
-    if (!td_timeline_list(&timeline, TD_LANE_TOTAL, span, &app->lanes, err) ||
-        !td_timeline_list(&timeline, view->lane_kind, span, &app->lanes, err))
+    if (!td_timeline_list(&timeline, 1U << TD_LANE_TOTAL | 1U << view->lane_kind, span, &app->lanes, err))
         return false;
     if (view->lane_kind != TD_LANE_THREAD)
         return true;
@@ -70,12 +69,13 @@ bool td_lanes_refresh(struct td_app *app, struct td_error *err)
 }
 
 /* The selection's ends are brackets, and the cursor a bar, so that both read without colour.
- * The bar has the colour of what it covers, which more than halves the bytes that moving it sends. */
+ * So that moving it sends few bytes, the bar has the colour of what it covers, and is dashed where it is long. */
 static void draw_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, struct td_bins bins,
                        bool has_cursor)
 {
     const struct td_view *view = &app->view;
     const struct td_span span = td_view_span(view, app->trace);
+    bool has_bar = app->lane_lines <= MOST_BARRED_LANES || pen->y % 2;
     size_t cursor = view->on_timeline ? td_bins_index(bins, view->cursor_ns) : SIZE_MAX;
     bool in_sight = view->selection.count && td_span_length(td_span_clip(span, bins.span)) > 0;
     size_t first = in_sight ? td_bins_index(bins, span.start_ns) : SIZE_MAX,
@@ -83,7 +83,8 @@ static void draw_cells(const struct td_app *app, struct td_pen *pen, const struc
 
     for (size_t i = 0; i < bins.count; i++) {
         pen->over = i == cursor && has_cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
-        if (i == cursor && !has_cursor && (cells[i].look == TD_LOOK_WAITING || cells[i].look == TD_LOOK_NOTHING))
+        if (i == cursor && !has_cursor && has_bar &&
+            (cells[i].look == TD_LOOK_WAITING || cells[i].look == TD_LOOK_NOTHING))
             td_pen_put(pen, TD_ROLE_WAITING, td_glyph(app, "│", "|"));
         else if (in_sight && !pen->over && (i + 1 == first || i == last + 1))
             td_pen_put(pen, TD_ROLE_SELECTION, i < first ? "[" : "]");

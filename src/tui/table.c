@@ -20,6 +20,7 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
     if (!parent && query.schema->id == TD_PATH && !td_app_need_path(app, err))
         return false;
     if (!parent) {
+        memset(app->column_widths, 0, sizeof app->column_widths);
         td_cube_free(app->cube);
         app->cube = td_pivot_cube(&app->view.pivot, &query, err);
     }
@@ -88,7 +89,7 @@ static bool is_text(const struct td_item *item)
 }
 
 /* Numbers get a width that suits their unit, so that columns hold still as the cursor moves. */
-static int column_width(const struct td_app *app, const struct td_line *lines, size_t count, size_t column)
+static int column_width(struct td_app *app, const struct td_line *lines, size_t count, size_t column)
 {
     const struct td_item *item = &app->view.pivot.spec.columns.items[column];
     bool is_time =
@@ -102,10 +103,10 @@ static int column_width(const struct td_app *app, const struct td_line *lines, s
         width = TD_MAX(width, td_string_width(td_text_get(&text)));
     }
     td_text_fini(&text);
-    return (int)TD_MIN(width, WIDEST_TEXT);
+    return app->column_widths[column] = TD_MAX(app->column_widths[column], (int)TD_MIN(width, WIDEST_TEXT));
 }
 
-static struct layout lay_out(const struct td_app *app, const struct td_line *lines, size_t count, int width)
+static struct layout lay_out(struct td_app *app, const struct td_line *lines, size_t count, int width)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
     struct layout layout = {.first = TD_MIN(app->view.hidden_columns, spec->columns.count)};
