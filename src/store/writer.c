@@ -4,7 +4,6 @@
 
 enum {
     OPEN_BLOCKS = 2,
-    MOST_ROWS = TD_NONE / TD_BLOCK_ROWS * TD_BLOCK_ROWS,
     MOST_PATCHES = 1 << 17,
     /* Few enough rows that they stay in the nearest cache while each of their fields is copied. */
     TILE_ROWS = 128,
@@ -105,7 +104,7 @@ bool td_table_make_room(struct td_table_writer *writer)
     if (!writer->ring)
         writer->ring = td_alloc((size_t)TD_WRITER_RING_BLOCKS * TD_BLOCK_ROWS, writer->row_size);
     await_write(writer, &writer->writes[number % TD_WRITER_RING_BLOCKS]);
-    if (writer->count == MOST_ROWS)
+    if (number == TD_NONE / TD_BLOCK_ROWS)
         return td_fail(&writer->index->error, TD_ERR_FORMAT, "a table has more than %u rows", writer->count);
     if (number >= OPEN_BLOCKS)
         start_write(writer);
