@@ -87,6 +87,7 @@ static void prepare_step(void *context)
 bool td_pipeline_run(const struct td_pipeline *pipeline, struct td_pool *pool, void *context, struct td_error *err)
 {
     size_t ring = td_worker_count() * STEPS_AHEAD_PER_WORKER;
+    ring = TD_MAX(ring, 1);
     struct step *steps = td_alloc(ring, sizeof *steps);
     bool ok = true;
 

@@ -120,7 +120,7 @@ void td_grouping_assign(struct td_grouping *grouping, size_t worker, struct td_b
 {
     struct td_groups *groups = &grouping->workers[worker];
     if (!grouping->key_count) {
-        group_of(grouping, groups, NULL, 1);
+        group_of(grouping, groups, td_groups_keys(grouping, groups, 0), 1);
         memset(assigned, 0, batch.count * sizeof *assigned);
     } else if (grouping->stored_count == 1 && grouping->keys[0].lookup) {
         assign_by_stored_id(grouping, groups, batch, assigned);
@@ -190,7 +190,7 @@ static void sum_batch(void *context, size_t worker, struct td_batch batch)
 {
     struct td_grouping *grouping = context;
     struct td_groups *groups = &grouping->workers[worker];
-    uint32_t assigned[TD_BLOCK_ROWS];
+    uint32_t assigned[TD_BLOCK_ROWS] = {0};
     if (grouping->lacks_groups)
         return;
 
@@ -249,8 +249,7 @@ static void merge_groups(struct td_grouping *grouping, const struct td_groups *f
 {
     uint32_t *moved = td_alloc(from->row_counts.count, sizeof *moved);
     for (size_t g = 0; g < from->row_counts.count; g++)
-        moved[g] =
-            td_grouping_add(grouping, grouping->key_count ? from->keys.items + g * grouping->key_count : NULL, from, g);
+        moved[g] = td_grouping_add(grouping, td_groups_keys(grouping, from, g), from, g);
     for (size_t m = 0; m < grouping->measure_count; m++)
         for (size_t i = 0; i < from->distinct[m].values.count; i++)
             add_distinct(&grouping->all.distinct[m], moved[from->distinct[m].groups.items[i]],

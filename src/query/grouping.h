@@ -64,6 +64,13 @@ bool td_grouping_bind(struct td_grouping *grouping, const struct td_query *query
 bool td_grouping_scan(struct td_grouping *grouping, const struct td_query *query, struct td_error *err);
 void td_grouping_free(struct td_grouping *grouping);
 
+static inline const int64_t *td_groups_keys(const struct td_grouping *grouping, const struct td_groups *groups,
+                                            size_t group)
+{
+    static const int64_t none[TD_MAX_ITEMS];
+    return grouping->key_count ? groups->keys.items + group * grouping->key_count : none;
+}
+
 /* The measure of a column, or the count. */
 size_t td_grouping_measure(const struct td_grouping *grouping, const struct td_column *column);
 /* The group in `grouping->all` that has `keys`, made if there is none. */

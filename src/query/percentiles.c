@@ -39,9 +39,7 @@ static void assign(const struct hunt *hunt, size_t worker, struct td_batch batch
     td_ids *moved = &hunt->shares[worker]->moved;
     td_grouping_assign(grouping, worker, batch, assigned);
     while (moved->count < own->row_counts.count)
-        td_vec_push(moved, td_grouping_find(grouping, grouping->key_count
-                                                          ? own->keys.items + moved->count * grouping->key_count
-                                                          : NULL));
+        td_vec_push(moved, td_grouping_find(grouping, td_groups_keys(grouping, own, moved->count)));
 }
 
 static void count_batch(void *context, size_t worker, struct td_batch batch)
@@ -163,7 +161,7 @@ bool td_grouping_percentiles(struct td_grouping *grouping, const struct td_query
 {
     static const uint64_t percents[PERCENTILES] = {50, 90, 99};
     struct hunt hunt = {grouping, .reader = &grouping->measures[measure].reader};
-    size_t groups = grouping->all.row_counts.count, wanted[PERCENTILES];
+    size_t groups = grouping->all.row_counts.count, wanted[PERCENTILES] = {0};
     for (size_t p = 0; p < PERCENTILES; p++)
         if (grouping->measures[measure].totals & 1U << (TD_TOTAL_P50 + p))
             wanted[hunt.per_group++] = p;

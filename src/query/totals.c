@@ -104,7 +104,7 @@ bool td_grouping_result(struct td_grouping *grouping, const struct td_query *que
 
     *result = (struct td_result){.source = query->source};
     if (!grouping->key_count) /* totals of no rows are still one row */
-        td_grouping_ensure(grouping, NULL);
+        td_grouping_ensure(grouping, td_groups_keys(grouping, &grouping->all, 0));
     for (size_t m = 0; ok && m < grouping->measure_count; m++)
         ok = td_grouping_percentiles(grouping, query, m, totaller.percentiles[m], err);
     if (ok)

@@ -62,7 +62,7 @@ __attribute__((noinline)) struct td_perf_record td_perf_record_of(const struct t
                                                                   const struct td_perf_digest *digest)
 {
     struct td_cursor rest = td_cursor_at(perf->data, (uint64_t)(digest->bytes - perf->data.pos));
-    struct td_perf_record record = {0};
+    struct td_perf_record record = {.offsets = &td_perf_no_offsets};
     td_perf_record_next(&rest, &perf->events, &record);
     return record;
 }

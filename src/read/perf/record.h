@@ -59,6 +59,9 @@ struct td_perf_offsets {
     uint8_t ip, tid, time, address, id, cpu, period, size;
 };
 
+static const struct td_perf_offsets td_perf_no_offsets = {
+    TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, 0};
+
 struct td_perf_event {
     enum td_perf_role role;
     uint32_t type, name;
@@ -168,8 +171,6 @@ static inline void td_perf_read_ahead(const struct td_cursor *rest)
 static inline __attribute__((always_inline)) bool
 td_perf_record_next(struct td_cursor *data, const struct td_perf_events *events, struct td_perf_record *record)
 {
-    static const struct td_perf_offsets none = {TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT,
-                                                TD_PERF_ABSENT, TD_PERF_ABSENT, TD_PERF_ABSENT, 0};
     uint64_t header = data->left < sizeof header ? 0 : td_perf_word(data->pos);
     size_t size = (size_t)(header >> 48);
     if (size < sizeof header || size > data->left)
@@ -185,7 +186,7 @@ td_perf_record_next(struct td_cursor *data, const struct td_perf_events *events,
     const struct td_perf_offsets *offsets = is_sample ? &event->sample : &event->trailer;
     if (!is_kernels || offsets->size > size || (is_sample && !stream && events->all.count > 1)) {
         event = NULL;
-        offsets = &none;
+        offsets = &td_perf_no_offsets;
     }
     size -= is_sample ? 0 : offsets->size;
     *record = (struct td_perf_record){type,
