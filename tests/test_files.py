@@ -124,7 +124,9 @@ class Cache(unittest.TestCase):
         self.assertCountEqual(self.listed(), [first, third])
         run("info", second, "--cache-dir", self.cache, "--cache-limit", "0")
         self.assertEqual(self.listed(), [second])
-        self.assertIn("such as 500M", run("info", first, "--cache-limit", "lots", status=2).stderr)
+        for unclear in "lots", "10":
+            self.assertIn("such as 500M", run("info", first, "--cache-limit", unclear, status=2).stderr)
+        self.assertIn("of at most 1.1 GB", run("cache", "--cache-dir", self.cache, "--cache-limit", "1GiB").stdout)
 
     def test_clearing_removes_indexes_and_nothing_else(self):
         gone, own = save(ETL), self.cache / "notes.index"
@@ -133,6 +135,7 @@ class Cache(unittest.TestCase):
             run("hangs", trace, "--cache-dir", self.cache)
         gone.unlink()
         self.assertIn("Removed 1 index,", run("cache", "clear", gone, "--cache-dir", self.cache).stdout)
+        self.assertIn("has no index", run("cache", "clear", gone, "--cache-dir", self.cache).stderr)
         self.assertEqual(self.listed(), [str(self.trace)])
         run("cache", "clear", "--cache-dir", self.cache)
         self.assertEqual(list(self.cache.iterdir()), [own])

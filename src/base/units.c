@@ -152,11 +152,12 @@ bool td_parse_size(const char *text, int64_t *bytes)
     bool has_number = end > text;
     end += strspn(end, " ");
     const char *prefix = *end ? strchr(prefixes, *end | ' ') : NULL;
+    bool has_unit = *end, is_binary = prefix && (end[1] | ' ') == 'i';
     for (const char *step = prefixes; prefix && step <= prefix; step++)
-        size *= 1000;
-    end += prefix != NULL;
+        size *= is_binary ? 1024 : 1000;
+    end += (prefix != NULL) + is_binary;
     end += (*end | ' ') == 'b';
-    if (!has_number || *end || !(size >= 0 && size < (double)TD_TIME_MAX))
+    if (!has_number || *end || (size > 0 && !has_unit) || !(size >= 0 && size < (double)TD_TIME_MAX))
         return false;
     *bytes = (int64_t)size;
     return true;

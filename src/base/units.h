@@ -17,7 +17,7 @@ bool td_parse_duration(const char *text, int64_t *ns);
 /* Parses a decimal number, or a hexadecimal one after "0x". Values past INT64_MAX wrap, as addresses do. */
 bool td_parse_integer(const char *text, int64_t *value);
 
-/* Parses "500M" or "1.5 GB" to bytes, in powers of 1000. A bare number is bytes. */
+/* Parses "500M" or "1.5 GB" to bytes, in powers of 1000; "2GiB" in powers of 1024. Only 0 needs no unit. */
 bool td_parse_size(const char *text, int64_t *bytes);
 
 /* "12 kB", "1.5 GB" */

@@ -47,6 +47,8 @@ static void list(struct td_session *session, const td_shelf *shelf, const char *
     td_text_add(&place, " of at most ");
     td_text_add_size(&place, session->cache.limit_bytes);
     td_text_printf(&place, ", in %s", folder);
+    if (bytes > session->cache.limit_bytes && shelf->count > 1)
+        td_text_add(&place, ". The next new index makes room.");
     if (format == TD_FORMAT_TEXT)
         print_total("", shelf->count, bytes, place.bytes);
     td_text_fini(&place);
@@ -61,10 +63,22 @@ static bool is_named(const struct td_shelved *item, const td_words *traces)
     return !traces->count;
 }
 
+static bool has_index(const td_shelf *shelf, const char *trace)
+{
+    uint64_t id = td_cache_id_of_trace(trace);
+    for (size_t i = 0; i < shelf->count; i++)
+        if (shelf->items[i].id == id)
+            return true;
+    return false;
+}
+
 static bool clear(const td_shelf *shelf, const td_words *traces, struct td_error *err)
 {
     size_t count = 0;
     int64_t bytes = 0;
+    for (size_t i = 0; i < traces->count; i++)
+        if (!has_index(shelf, traces->items[i]))
+            td_warn("%s has no index.", traces->items[i]);
     for (size_t i = 0; i < shelf->count; i++) {
         if (!is_named(&shelf->items[i], traces))
             continue;
@@ -83,7 +97,8 @@ bool td_run_cache(struct td_session *session, struct td_error *err)
     const td_words *traces = &session->arguments->operands;
     bool clears = strcmp(verb, "clear") == 0;
     if (!clears && (strcmp(verb, "list") != 0 || traces->count))
-        return td_fail(err, TD_ERR_USAGE, "usage: tracedig cache [list | clear [TRACE...]]");
+        return td_fail(err, TD_ERR_USAGE, "cache takes list, or clear [TRACE...]; not %s",
+                       strcmp(verb, "list") == 0 ? traces->items[0] : verb);
     char *folder = td_cache_folder(&session->cache);
     if (!folder)
         return td_fail(err, TD_ERR_SYSTEM, "there is no cache, since HOME is not set; --cache-dir names one");

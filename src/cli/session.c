@@ -62,7 +62,7 @@ static bool read_cache_options(struct td_cache_options *cache, const struct td_a
     const char *limit = given ? given : usual && *usual ? usual : DEFAULT_CACHE_LIMIT;
     cache->folder = arguments->values[TD_OPTION_CACHE_DIR];
     return td_parse_size(limit, &cache->limit_bytes) ||
-           td_fail(err, TD_ERR_USAGE, "%s%s: give a size, such as 500M or 20G",
+           td_fail(err, TD_ERR_USAGE, "%s%s: give a size with its unit, such as 500M or 20G",
                    given ? "--cache-limit " : "TRACEDIG_CACHE_LIMIT=", limit);
 }
 

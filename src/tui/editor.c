@@ -93,6 +93,7 @@ static void note_change(struct td_app *app, const struct td_items *groups_before
     if (!same)
         td_view_reset_outline(view, TD_FOCUS_TABLE);
     view->table_title = view->table->name;
+    view->pivot.row_order = (struct td_order){0};
     app->stale |= 1U << TD_FOCUS_TABLE;
     td_editor_move(app, 0);
 }

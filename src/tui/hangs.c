@@ -115,8 +115,11 @@ static void draw_footer(struct td_app *app, struct td_box box)
         if (followers)
             td_text_printf(&text, " %zu other thread%s had a part in it, folded under it.", followers,
                            followers == 1 ? "" : "s");
-        if (app->hangs.unexplained)
-            td_text_printf(&text, " (%zu lesser suspects are not listed.)", app->hangs.unexplained);
+        if (app->hangs.unexplained) {
+            td_text_add(&text, " (");
+            td_text_add_count(&text, (int64_t)app->hangs.unexplained);
+            td_text_add(&text, " lesser suspects are not listed.)");
+        }
     } else {
         td_hangs_add_verdict(app->trace, &text);
     }

@@ -85,6 +85,10 @@ struct td_pen td_picker_draw(struct td_app *app, struct td_box box)
         td_pen_put(&pen, TD_ROLE_TEXT, picker->choices.items[fitting.items[i]].help);
         td_pen_pad(&pen, TD_ROLE_TEXT, pen.end_x);
     }
+    if (!fitting.count) {
+        pen = td_pen_at(box, 1);
+        td_pen_put(&pen, TD_ROLE_FAINT, "  No name has that in it.");
+    }
     td_vec_free(&fitting);
     return caret;
 }
