@@ -21,7 +21,7 @@ class Screens(unittest.TestCase):
         editor = fixture("editor")
         screen = self.open(*editor.symbols, trace=editor.path)
         screen.expect("editor/ui", "waited on a lock; indexer was running rebuild_symbols")
-        shown = screen.press("Enter").expect("editor/ui stalled", "running rebuild_symbols", "woken by editor/model")
+        shown = screen.press("Enter").expect("editor/ui stalled", "woken by editor/model", "d details Bksp back")
         self.assertIn(shown.rstrip(), (TOP / "README").read_text())
         screen.press("r", "r").expect("ui > model > indexer")
         screen.press("r").expect("The chain ends here")

@@ -43,12 +43,13 @@ class Terminal:
         return self
 
     def expect(self, *texts, without=None):
-        """Waits until the screen has all of `texts`, with any run of spaces counted as one, and returns it."""
-        deadline = time.monotonic() + 30
+        """Waits until the screen has all of `texts`, with any run of spaces counted as one, and returns it.
+        A screen may be caught half painted, so it counts only when seen twice."""
+        deadline, screen = time.monotonic() + 30, None
         while True:
-            screen = self.screen()
+            last, screen = screen, self.screen()
             words = " ".join(screen.split())
-            if all(text in words for text in texts) and not (without and without in words):
+            if screen == last and all(text in words for text in texts) and not (without and without in words):
                 return screen
             if time.monotonic() > deadline:
                 raise AssertionError(f"expected {texts}, without {without}, on:\n{screen}")
