@@ -1,6 +1,9 @@
 """Drives the interface in tmux, on a server of its own."""
+import contextlib
 import itertools
+import os
 import shlex
+import signal
 import subprocess
 import time
 
@@ -23,7 +26,14 @@ class Terminal:
             size[1],
             f'trap : INT; {command}; echo "exit status $?"; stty -a; exec cat',
         )
-        test.addCleanup(self.tmux, "kill-server")
+        test.addCleanup(self.close)
+
+    def close(self):
+        """The leak checker can spin for ever when its terminal goes, so what is left of the pane is killed."""
+        group = int(self.tmux("display", "-p", "#{pane_pid}"))
+        self.tmux("kill-server")
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
 
     def tmux(self, *arguments):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", *map(str, (self.socket, *arguments))]
