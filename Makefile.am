@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -ftree-vectorize $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
-CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(PCRE2_LIBS) $(TRACEEVENT_LIBS) $(XXHASH_LIBS)
+CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(EXPAT_LIBS) $(PCRE2_LIBS) $(SECCOMP_LIBS) $(TRACEEVENT_LIBS) $(XXHASH_LIBS)
 
 # The core has no curses, so that unit tests can link it.
 noinst_LIBRARIES = libtd.a

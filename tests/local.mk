@@ -5,8 +5,8 @@ check_PROGRAMS = %D%/unit/run %D%/unit/queries
 %C%_unit_queries_LDADD = $(%C%_unit_run_LDADD)
 
 EXTRA_DIST += %D%/fixtures %D%/support %D%/workload %D%/run.py %D%/scorecard.py %D%/trim_kallsyms.py \
-	%D%/test_commands.py %D%/test_corpus.py %D%/test_etl.py %D%/test_files.py %D%/test_perf.py \
-	%D%/test_scale.py %D%/test_screens.py %D%/test_why.py
+	%D%/test_commands.py %D%/test_corpus.py %D%/test_etl.py %D%/test_events.py %D%/test_files.py \
+	%D%/test_graphs.py %D%/test_perf.py %D%/test_scale.py %D%/test_screens.py %D%/test_tables.py %D%/test_why.py
 
 # `make check ONLY=test_etl` runs some of the Python tests.
 check-local: $(check_PROGRAMS) tracedig

@@ -180,7 +180,7 @@ class Usage(unittest.TestCase):
             "query T switches --columns sum:thread": "no such total", "query T switches --range 2..1": "must end after",
             "query T switches --limit x": "whole number", "query T": "usage", "info T --format svg": "choose text",
             "info T --invert": "not an option of info", "info T --nope": "unknown option", "stacks T threads": "no stacks",
-            "timeline T disk": "no graph", "why T --thread nobody": "no thread fits", "info T --symfs /no/such": "no such folder",
+            "timeline T tape": "no graph", "why T --thread nobody": "no thread fits", "info T --symfs /no/such": "no such folder",
         }  # fmt: skip
         for line, message in cases.items():
             with self.subTest(line):

@@ -20,6 +20,22 @@ def facts_of(name):
     return json.loads((CORPUS / f"etl/oracle/{name}.facts.json").read_text())
 
 
+def baseline(name):
+    for line in (CORPUS / f"etl/oracle/{name}.baseline.txt").read_text(errors="replace").splitlines():
+        if head := re.match(r"EVENT ([\d,.]+): (.*?) (PID=.*)", line):
+            fields = dict(re.findall(r"(\w+)=(.*?); ", head[3] + " "))
+            yield fields | {"time": float(head[1].replace(",", "")) * MS, "name": head[2]}
+
+
+def agrees(ours, printed):
+    if isinstance(ours, int) and not isinstance(ours, bool):
+        return ours % 2**64 == int(printed.replace(",", ""), 0) % 2**64
+    ours = "" if ours is None else str(ours)
+    if ours.startswith("\\Device") and printed[1:2] == ":":  # the baselines give drive letters
+        ours = printed[:2] + ours[ours.index("\\", 8) :]
+    return ours.startswith(printed[:-3]) if printed.endswith("...") else ours == printed
+
+
 def values_at(value, path):
     if not path:
         return [value]
@@ -59,6 +75,109 @@ class Windows(unittest.TestCase):
                 self.assertEqual(rows(trace, "faults", "count"), [(facts["hard_faults"]["total"]["count"],)])
                 self.assertEqual(rows(trace, "interrupts", "count"), [(facts["dpc"]["count"] + facts["isr"]["count"],)])
 
+    def test_event_counts(self):
+        for name, file in FACTS.items():
+            with self.subTest(name):
+                ours = dict(
+                    rows(
+                        CORPUS / "etl" / file,
+                        "events",
+                        "count",
+                        "--group",
+                        "name",
+                        "--where",
+                        "provider=Windows Kernel",
+                    )
+                )
+                for event, count in facts_of(name)["kernel_events"].items():
+                    if "Opcode" not in event:
+                        self.assertEqual(
+                            ours.get("EventTrace/Header" if event == "EventTrace" else event), count, event
+                        )
+
+    def test_against_microsofts_baselines(self):
+        """They list some events of each kind in full. Times are milliseconds, and long text is cut."""
+        checks = {
+            r"DiskIO/(Read|Write) ": ("disk", "end,size,offset,path", "TransferSize ByteOffset FileName"),
+            r"Memory/HardFault ": ("faults", "end,size,address,path", "ByteCount VirtualAddress FileName"),
+            r"(Tcp|Udp)Ip/(Send|Recv)": ("net", "time,pid,size", "PID size"),
+            r"SystemConfig/Services ": ("services", "end,name,description", "ServiceName DisplayName"),
+            r"SystemConfig/PnP ": ("pnp", "end,path,name", "DeviceID DeviceDescription"),
+        }
+        for name in "net.4.5.2.x64", "perfview2016-win7":
+            for pattern, (table, columns, keys) in checks.items():
+                ours = rows(CORPUS / "etl" / FACTS[name], table, columns)
+                listed = [
+                    event for event in baseline(name) if re.match("Windows Kernel/" + pattern, event["name"] + " ")
+                ]
+                self.assertTrue(listed, pattern)
+                for event in listed:
+                    with self.subTest(name, event=event):
+                        near = [row[1:] for row in ours if abs(row[0] - event["time"]) < 1000]
+                        self.assertTrue(any(all(map(agrees, row, map(event.get, keys.split()))) for row in near), near)
+
+    def test_fields_against_microsofts_baselines(self):
+        for name, provider in (
+            ("primitive-types", "solar_system"),
+            ("net.4.5.2.x64", "PerfView"),
+            ("net.4.5.2.x64", "Microsoft-Windows-Kernel-File"),
+        ):
+            ours = rows(CORPUS / f"etl/{name}.etl.zip", "events", "time,fields", "--where", f"provider={provider}")
+            listed = [
+                event
+                for event in baseline(name)
+                if event["name"].startswith(provider + "/") and "Manifest" not in event["name"]
+            ]
+            self.assertTrue(listed)
+            for event in listed:
+                fields = min(ours, key=lambda row: abs(row[0] - event["time"]))[1]
+                self.assertLessEqual(set(fields), set(event))
+                for key, value in fields.items():
+                    if not re.search("time|char|keywords", key, re.I):  # which the baselines print in other forms
+                        self.assertTrue(agrees(value, event[key]), (key, value, event[key]))
+
+    def test_what_powerpoints_user_did(self):
+        facts = facts_of("slow-ppt")
+        for table, columns, expected in (
+            ("marks", "start,name", [(m["t_s"], m["text"].strip()) for m in facts["marks"]]),
+            ("focus", "start,pid", [(f["t_s"], int(re.findall(r"\d+", f["new"])[-1])) for f in facts["focus_changes"]]),
+            ("ui_delays", "start,value", [(d["start_s"], d["oldest_input_ms"]) for d in facts["ui_delays"]]),
+        ):
+            ours = rows(PPT, table, columns, "--where", "start>0")
+            self.assertEqual([value for _, value in ours], [value for _, value in expected])
+            self.assertLess(max(abs(a / 1e9 - b) for (a, _), (b, _) in zip(ours, expected)), 1e-6)
+        for module, count, ns in rows(
+            PPT, "interrupts", "count,sum:duration", "--group", "module", "--where", "type=isr"
+        ):
+            self.assertEqual(count, facts["isr"]["per_module"][module]["count"])
+            self.assertAlmostEqual(ns / MS, facts["isr"]["per_module"][module]["total_ms"], delta=0.01)
+
+    def test_self_describing_events_and_a_session_in_four_files(self):
+        ours = rows(
+            CORPUS / "etl/TraceLoggingTester.7z",
+            "events",
+            "fields.input,fields.i16",
+            "--where",
+            "provider=CSharpTraceLoggingEventSource",
+        )
+        self.assertEqual((len(ours), ours[0][0], ours[2][1]), (70, "Hello, ETW!", -32768))
+        names = {name for name, _ in rows(CORPUS / "etl/diaghub.zip", "events", "count", "--group", "name")}
+        self.assertLessEqual({"ImageID/Info", "Image/DCStop"}, names)
+        self.assertEqual(
+            rows(CORPUS / "etl/diaghub.zip", "events", "count", "--where", "name=EventTrace/Header"), [(4,)]
+        )
+
+    def test_keys_go_from_the_key_press_to_the_file(self):
+        screen = Terminal(self, CORPUS / "etl/made/network-path-hang.etl")
+        screen.expect("Marks")
+        screen.press("Tab", "Down", "Down", *"]]]]").expect("6.500 s UIforETW.exe tid 3304 key F8")
+        screen.press("Up", "Enter").expect("6.500..11.969 (5,469.0 ms)")
+        screen.press("w").expect("stalled 5,469.0 ms", "woken by System 5880", "BAD_NETWORK_PATH")
+        screen.press("r").expect("6.542..11.883 (5,341.0 ms)", "devenv.exe 10364 > System 5880")
+        screen.press("t").type("files").press("Enter", "Escape", "d").expect(
+            "sharedstuff.lib#127", "status BAD_NETWORK_PATH"
+        )
+
     def test_cpu_times_and_waits(self):
         """The expected values leave out what is open at either end of the trace."""
         scheduling, whole = facts_of("slow-ppt")["scheduling"], collections.defaultdict(lambda: [0, 0, 0])
@@ -96,10 +215,7 @@ class Windows(unittest.TestCase):
                 self.assertGreaterEqual(ours + halves, count * 0.995, (name, module))
 
     def test_made_cases(self):
-        known = {entry["name"] for entry in ask("tables") if entry["kind"] == "table"}
         for case in json.loads((CORPUS / "etl/made/cases.json").read_text()):
-            if case["args"][0] == "query" and (case["args"][2] not in known or case["args"][2] == "faults"):
-                continue  # tables that tracedig lacks, and soft faults
             answer = ask(*(word.format(trace=CORPUS / f"etl/made/{case['case']}.etl") for word in case["args"]))
             for path, operator, expected in case["expect"]:
                 with self.subTest(case["case"], args=case["args"], path=path):
@@ -195,6 +311,15 @@ class Linux(unittest.TestCase):
         self.assertEqual(
             rows(CORPUS / "perf/linuxtracepoints-sched.data", "switches", "count", "--where", "switch_in>=0"), [(285,)]
         )
+
+    def test_keys_show_that_the_disk_holds_up_the_copy(self):
+        copy = Recording(CORPUS / "linux", "filecopy")
+        screen = Terminal(self, copy.path, *copy.symbols)
+        screen.expect("app/ui")
+        screen.press("v", "Tab", "p").type("app").press("Enter", "Down", "p").type("app").press("Enter")
+        screen.expect("CPU: app 41%", ">Disk: app 56%")
+        screen.press("Enter").expect("[2 Table: disk-use]", "only app", "write")
+        screen.press("Tab", "d").expect(">Disk offset: app", "bottom")
 
     def test_r_walks_the_chain(self):
         chain = Recording(CORPUS / "linux", "chain")

@@ -221,6 +221,6 @@ class InputOutput(unittest.TestCase):
             rows(trace, "files", "type,tid,duration,status,size,path"),
             [
                 ("create", 11, 5 * MS, "BAD_NETWORK_PATH", None, r"\\host\a.txt"),
-                ("read", 12, None, None, 100, r"\\host\a.txt"),
+                ("read", 12, 60 * MS, None, 100, r"\\host\a.txt"),
             ],
         )

@@ -110,8 +110,8 @@ class Screens(unittest.TestCase):
     def test_a_filtered_timeline_is_the_same_after_zooming_in_and_out(self):
         screen = Terminal(self, perf_trace(), "--where", "run>100us", size=(44, 20))
         screen.expect("Hangs")
-        first = screen.press("Tab").expect("zoom").splitlines()[1]
+        first = screen.press("Tab").expect("v select").splitlines()[1]
         self.assertRegex(first, "[▅▆▇]{20}")
         screen.press("+", "+", "L", "0", "Home", "?").expect("Keys")
-        self.assertEqual(screen.press("Escape").expect("zoom", "CPU").splitlines()[1], first)
+        self.assertEqual(screen.press("Escape").expect("v select", "CPU").splitlines()[1], first)
         screen.quit()

@@ -74,13 +74,13 @@ class Screens(unittest.TestCase):
 
     def test_the_timeline_selects_zooms_and_steps_to_events(self):
         screen = self.open()
-        screen.press("Tab", "Down", "]", "]").expect(
+        screen.press("Tab", "Down", "Down", "]", "]").expect(
             "> app.exe/ui 11".replace("> ", ">"), "0.100 s waiting 500.0 ms, woken by app.exe/worker 12"
         )
         screen.press("v", "]", "v").expect("0.100..0.600 (500.0 ms)", "ready 2.0 ms")
         screen.press(*"+" * 8).expect("0.60000 s", "▒▒▒▒▒▒▒▒")
         screen.press("0", "t").type("cpus").press("Enter").expect("CPU 0 0%", "CPU 1 100%")
-        screen.press("t").type("processes").press("Enter").expect("app.exe 10 100%")
+        screen.press("x", "t").type("processes").press("Enter").expect("app.exe 10 100%")
         screen.quit()
 
     def test_an_empty_pane_says_what_to_record(self):

@@ -344,7 +344,7 @@ void td_hangs_add_verdict(const struct td_trace *trace, struct td_text *text)
     const char *lack = td_lack_of(trace, &td_schemas[TD_SWITCHES], NULL);
     if (lack)
         td_text_printf(text, "This trace has no %s, so it cannot show a hang. Record with: %s", lack,
-                       td_lack_remedy(trace));
+                       td_trace_text(trace, trace->facts.recipe));
     else if (td_trace_has(trace, TD_WHOLE_SYSTEM) && td_trace_has(trace, TD_HAS_WAIT_STACKS) &&
              td_trace_has(trace, TD_HAS_WAKES) && !trace->notice_count)
         td_text_add(text,
@@ -354,7 +354,7 @@ void td_hangs_add_verdict(const struct td_trace *trace, struct td_text *text)
         td_text_add(text, "No hang found, but events are missing from this trace, so it cannot be called healthy.");
     else
         td_text_printf(text, "No hang found, but this trace shows too little to call it healthy. Record with: %s",
-                       td_lack_remedy(trace));
+                       td_trace_text(trace, trace->facts.recipe));
 }
 
 const char *td_evidence_name(enum td_evidence evidence)

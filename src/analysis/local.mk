@@ -1,6 +1,7 @@
 libtd_a_SOURCES += \
 	%D%/clues.c %D%/clues.h \
 	%D%/drivers.c \
+	%D%/evidence.c %D%/evidence.h \
 	%D%/hangs.c %D%/hangs.h \
 	%D%/info.c %D%/info.h \
 	%D%/kept_hangs.c \

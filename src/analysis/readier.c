@@ -49,7 +49,7 @@ bool td_readier_of(const struct td_clues *clues, uint32_t row, struct td_span wi
         td_readier_add_story(clues, row, &story);
         if (wake == TD_WAKE_NONE && !td_trace_has(trace, TD_HAS_WAKES) && !(wait.known & TD_PREEMPTED))
             td_error_set(err, TD_ERR_USAGE, "No wakes on record, and timing points to no one. Record with: %s",
-                         td_lack_remedy(trace));
+                         td_trace_text(trace, trace->facts.recipe));
         else
             td_error_set(err, TD_ERR_USAGE, "No thread to go to: it was %s.", story.bytes);
         td_text_fini(&story);

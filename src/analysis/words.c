@@ -1,5 +1,6 @@
 #include "analysis/words.h"
 
+#include "analysis/evidence.h"
 #include "analysis/stuck.h"
 #include "query/lacks.h"
 
@@ -186,55 +187,6 @@ static void add_main_cause(const struct td_why *why, struct td_text *text)
     td_words_cause(why, main, text);
 }
 
-/* The file operation or fault that the main cause's thread spent most of that time in. */
-struct file_search {
-    const struct td_why *why;
-    uint32_t thread;
-    struct td_operation best;
-    int64_t best_ns;
-};
-
-static void check_file(void *context, uint32_t row, const void *fields)
-{
-    struct file_search *search = context;
-    const struct td_operation *operation = fields;
-    const struct td_segment *longest = &search->why->causes.items[0].longest;
-    int64_t time_ns = td_span_length(td_span_clip((struct td_span){operation->start_ns, operation->end_ns},
-                                                  (struct td_span){longest->start_ns, longest->end_ns}));
-    (void)row;
-    if (operation->thread == search->thread && operation->path && time_ns > search->best_ns &&
-        time_ns * 2 >= longest->end_ns - longest->start_ns) {
-        search->best = *operation;
-        search->best_ns = time_ns;
-    }
-}
-
-static void add_file(const struct td_why *why, bool brief, struct td_text *text)
-{
-    static const enum td_table_id tables[] = {TD_FILES, TD_FAULTS, TD_DISK};
-    const struct td_trace *trace = trace_of(why);
-    const struct td_segment *longest = &why->causes.items[0].longest;
-    struct file_search search = {.why = why};
-
-    for (uint32_t hop = why->causes.items[0].hop; hop != TD_NONE && !search.best_ns;
-         hop = why->path.hops.items[hop].parent) {
-        search.thread = why->path.hops.items[hop].thread;
-        for (size_t i = 0; i < TD_COUNT(tables) && !search.best_ns; i++)
-            td_trace_each(trace, tables[i], (struct td_span){longest->start_ns, longest->end_ns}, check_file, &search);
-    }
-    if (!search.best_ns)
-        return;
-    td_text_add(text, brief ? ": " : " The file: ");
-    td_text_add_clean(text, td_trace_text(trace, search.best.path));
-    td_text_add(text, " (");
-    td_text_add_clean(text, td_trace_text(trace, search.best.type));
-    td_text_add(text, ", ");
-    td_text_add_duration(text, search.best.end_ns - search.best.start_ns);
-    td_text_add(text, search.best.status ? ", " : "");
-    td_text_add_clean(text, td_trace_text(trace, search.best.status));
-    td_text_add(text, brief ? ")" : ").");
-}
-
 static void add_stuck_threads(const struct td_why *why, struct td_text *text)
 {
     const struct td_cause *main = why->causes.items;
@@ -296,9 +248,11 @@ void td_words_summary(const struct td_why *why, bool is_stall, struct td_text *t
     if (main->count >= MANY_WAITS && main->driver == TD_NONE)
         td_text_printf(text, ", in %zu stretches", main->count);
     td_text_add(text, ".");
-    add_file(why, false, text);
-    if (is_stall)
+    td_evidence_add(why, text);
+    if (is_stall) {
+        td_evidence_add_setting(why, text);
         add_temper(why, text);
+    }
     if (main->kind == TD_CAUSE_BLOCKED)
         add_stuck_threads(why, text);
     if (main->seems_to_spin)
@@ -323,5 +277,5 @@ void td_words_brief(const struct td_why *why, struct td_text *text)
     } else {
         td_words_cause(why, why->causes.items, text);
     }
-    add_file(why, true, text);
+    td_evidence_add_brief(why, text);
 }

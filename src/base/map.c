@@ -24,6 +24,25 @@ uint32_t *td_map_add(struct td_map *map, uint64_t key)
     return &slot->value;
 }
 
+/* Later keys that were pushed past the gap move back into it. */
+uint32_t td_map_remove(struct td_map *map, uint64_t key)
+{
+    struct td_map_slot *found = map->capacity ? td_map_probe(map, key) : NULL;
+    if (!found || !found->used)
+        return TD_NONE;
+    uint32_t value = found->value;
+    size_t mask = map->capacity - 1, gap = (size_t)(found - map->slots);
+    for (size_t i = (gap + 1) & mask; map->slots[i].used; i = (i + 1) & mask) {
+        if (((i - (size_t)td_scramble(map->slots[i].key)) & mask) >= ((i - gap) & mask)) {
+            map->slots[gap] = map->slots[i];
+            gap = i;
+        }
+    }
+    map->slots[gap].used = false;
+    map->count--;
+    return value;
+}
+
 void td_map_fini(struct td_map *map)
 {
     free(map->slots);

@@ -1,4 +1,4 @@
-/* base/map.h: a hash map from 64-bit keys to ids. A zeroed map is empty; nothing is ever removed. */
+/* base/map.h: a hash map from 64-bit keys to ids. A zeroed map is empty. */
 #ifndef TD_BASE_MAP_H
 #define TD_BASE_MAP_H
 
@@ -60,13 +60,15 @@ static inline uint32_t td_map_get(const struct td_map *map, uint64_t key)
 /* Adds a key that the map lacks. */
 uint32_t *td_map_add(struct td_map *map, uint64_t key) __attribute__((returns_nonnull));
 
-/* The place of `key`'s value, which starts as TD_NONE. Valid until the next key is added. */
+/* The place of `key`'s value, which starts as TD_NONE. Valid until the next key is added or removed. */
 static inline uint32_t *td_map_at(struct td_map *map, uint64_t key)
 {
     struct td_map_slot *slot = map->capacity ? td_map_probe(map, key) : NULL;
     return slot && slot->used ? &slot->value : td_map_add(map, key);
 }
 
+/* Returns the value that the key had, or TD_NONE. */
+uint32_t td_map_remove(struct td_map *map, uint64_t key);
 /* Empties the map and releases its memory. */
 void td_map_fini(struct td_map *map);
 

@@ -93,8 +93,9 @@ static bool clear(const td_shelf *shelf, const td_words *traces, struct td_error
 
 bool td_run_cache(struct td_session *session, struct td_error *err)
 {
-    const char *verb = session->arguments->trace ? session->arguments->trace : "list";
-    const td_words *traces = &session->arguments->operands;
+    const td_words *words = &session->arguments->operands;
+    const td_words *traces = words->count ? &(td_words){words->items + 1, words->count - 1, 0} : words;
+    const char *verb = words->count ? words->items[0] : "list";
     bool clears = strcmp(verb, "clear") == 0;
     if (!clears && (strcmp(verb, "list") != 0 || traces->count))
         return td_fail(err, TD_ERR_USAGE, "cache takes list, or clear [TRACE...]; not %s",

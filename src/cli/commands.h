@@ -5,7 +5,7 @@
 #include "analysis/hangs.h"
 #include "analysis/why.h"
 #include "cli/output.h"
-#include "store/cache.h"
+#include "read/load.h"
 
 struct td_session {
     const struct td_arguments *arguments;
@@ -14,6 +14,7 @@ struct td_session {
     struct td_spans selection;
     struct td_clues clues;
     struct td_cache_options cache;
+    struct td_recording recording;
     struct td_progress progress;
     struct td_pace pace;
     int64_t progress_due_ns;
@@ -25,6 +26,8 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
 void td_session_fini(struct td_session *session);
 /* Opens the trace and reads --range. */
 bool td_session_open(struct td_session *session, struct td_error *err);
+/* The same, with `schema` filled even if it is one that is made only on demand. */
+bool td_session_open_for(struct td_session *session, const struct td_schema *schema, struct td_error *err);
 /* Fails if a clause of --where does not apply to `schema`. */
 bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err);
 struct td_query td_session_query(struct td_session *session, const struct td_schema *schema);

@@ -1,4 +1,5 @@
 #include "cli/encode.h"
+#include "base/units.h"
 
 #include <jansson.h>
 
@@ -12,6 +13,15 @@ static int append_json(const char *bytes, size_t size, void *out)
 
 void td_add_json_string(const char *string, struct td_text *out)
 {
+    const char *plain = string;
+    while (*plain >= ' ' && *plain <= '~' && *plain != '"' && *plain != '\\')
+        plain++;
+    if (!*plain) { /* it needs no escapes */
+        td_text_append(out, "\"", 1);
+        td_text_append(out, string, (size_t)(plain - string));
+        td_text_append(out, "\"", 1);
+        return;
+    }
     struct td_text valid = {0};
     td_text_add_valid(&valid, string);
     json_t *value = json_string(td_text_get(&valid));
@@ -71,6 +81,57 @@ static void quote_for_json(struct td_encoder *encoder, enum td_unit unit, int64_
     td_add_json_string(td_value_string(encoder->result->source, unit, value), out);
 }
 
+/* `text` is a number as td_value_is_number() has it, a truth, or any other text. */
+static void add_json_mixed(const char *text, struct td_text *out)
+{
+    int64_t number;
+    double real;
+    if (strncmp(text, "0x", 2) == 0 && td_parse_integer(text, &number)) {
+        td_text_add_decimal(out, (uint64_t)number);
+        return;
+    }
+    bool is_number = td_value_is_number(text, &real) && !strchr(text, 'x') && !strstr(text, ".e") &&
+                     !strstr(text, ".E") && text[strlen(text) - 1] != '.';
+    if (is_number || strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
+        td_text_add(out, text);
+    else
+        td_add_json_string(text, out);
+}
+
+static void quote_json_mixed(struct td_encoder *encoder, enum td_unit unit, int64_t value, struct td_text *out)
+{
+    add_json_mixed(td_value_string(encoder->result->source, unit, value), out);
+}
+
+struct object {
+    struct td_text *out, *scratch;
+    const char *divider;
+};
+
+static void add_json_field(void *context, const char *name, struct td_datum datum)
+{
+    struct object *object = context;
+    td_text_add(object->out, object->divider);
+    object->divider = ",";
+    td_add_json_string(name, object->out);
+    td_text_add(object->out, ":");
+    td_text_truncate(object->scratch, 0);
+    td_datum_add_text(datum, object->scratch);
+    (datum.kind < TD_DATUM_TEXT ? add_json_mixed : td_add_json_string)(td_text_get(object->scratch), object->out);
+}
+
+static __attribute__((noinline)) void add_fields(struct td_encoder *encoder, int64_t event, struct td_text *out)
+{
+    if (!encoder->is_json) {
+        quote_for_csv(encoder, TD_UNIT_FIELDS, event, out);
+        return;
+    }
+    td_text_add(out, "{");
+    td_fields_each(&encoder->result->source->trace, (uint32_t)event, add_json_field,
+                   &(struct object){out, &encoder->scratch, ""});
+    td_text_add(out, "}");
+}
+
 static void quote_json_stack(struct td_encoder *encoder, enum td_unit unit, int64_t leaf, struct td_text *out)
 {
     const struct td_node *nodes = encoder->result->source->names.nodes;
@@ -91,12 +152,15 @@ static inline void add_value(struct td_encoder *encoder, enum td_unit unit, int6
         td_text_add(out, value ? "true" : "false");
     else if (unit == TD_UNIT_ADDRESS && !json)
         td_value_add_text(encoder->result->source, unit, value, out);
+    else if (unit == TD_UNIT_FIELDS)
+        add_fields(encoder, value, out);
     else if (!td_unit_is_text(unit))
         td_value_add_number(unit, value, out);
     else
         add_quoted(encoder, unit, value, out,
                    !json                   ? quote_for_csv
                    : unit == TD_UNIT_STACK ? quote_json_stack
+                   : unit == TD_UNIT_MIXED ? quote_json_mixed
                                            : quote_for_json);
 }
 

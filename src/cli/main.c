@@ -40,8 +40,7 @@ static bool run_interface(struct td_session *session, struct td_error *err)
     for (size_t i = 0; i < arguments->filters.count; i++)
         td_text_printf(&filter, "%s%s", i ? " && " : "", arguments->filters.items[i]);
     const struct td_tui_options options = {
-        .trace = arguments->trace,
-        .cache = &session->cache,
+        .recording = &session->recording,
         .range = values[TD_OPTION_RANGE],
         .filter = td_text_get(&filter),
         .keymap = values[TD_OPTION_KEYMAP],

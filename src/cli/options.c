@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
 #include "base/units.h"
+#include "query/graph.h"
 
 #include <getopt.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define FOR(command) (1U << TD_COMMAND_##command)
 #define FOR_ALL ((1U << TD_COMMAND_COUNT) - 1)
@@ -12,17 +14,17 @@ enum { FIRST_LONG_OPTION = 256 };
 
 static const struct command {
     const char *name, *operands, *help;
-    size_t least, most; /* operands, the trace among them */
+    size_t least; /* operands, the trace among them */
 } commands[TD_COMMAND_COUNT] = {
-    {"", "TRACE", "Open the interface; when piped, print a one-page report", 1, 1},
-    {"info", "TRACE", "Say what the trace is, and what it lacks", 1, 1},
-    {"tables", "[TRACE]", "List the tables, their columns and the presets", 0, 1},
-    {"query", "TRACE TABLE", "Print, group and total the rows of a table or preset", 2, 2},
-    {"stacks", "TRACE TABLE", "Merge a table's stacks into a tree", 2, 2},
-    {"timeline", "TRACE [GRAPH...]", "Draw cpu, cpus, processes or threads over time", 1, SIZE_MAX},
-    {"hangs", "TRACE", "List what deserves a look, the most suspect first", 1, 1},
-    {"why", "TRACE", "Explain a thread's stall, or its time in --range", 1, 1},
-    {"cache", "[list | clear [TRACE...]]", "List the indexes that are kept, or remove them", 0, SIZE_MAX},
+    {"", "TRACE...", "Open the interface; when piped, print a one-page report", 1},
+    {"info", "TRACE...", "Say what the trace is, and what it lacks", 1},
+    {"tables", "[TRACE...]", "List the tables, their columns, the presets and the graphs", 0},
+    {"query", "TRACE... TABLE", "Print, group and total the rows of a table or preset", 2},
+    {"stacks", "TRACE... TABLE", "Merge a table's stacks into a tree", 2},
+    {"timeline", "TRACE... [GRAPH...]", "Draw graphs over time, such as cpu, threads or disk", 1},
+    {"hangs", "TRACE...", "List what deserves a look, the most suspect first", 1},
+    {"why", "TRACE...", "Explain a thread's stall, or its time in --range", 1},
+    {"cache", "[list | clear [TRACE...]]", "List the indexes that are kept, or remove them", 0},
 };
 
 static const struct option_row {
@@ -41,10 +43,12 @@ static const struct option_row {
     {"invert", NULL, "Start at the leaves, with their callers under them", FOR(STACKS)},
     {"focus", "REGEX", "Start at the frames that match", FOR(STACKS)},
     {"bins", "N", "Divide the time into N parts", FOR(TIMELINE)},
+    {"split", "COL", "Draw a lane for each value of this column", FOR(TIMELINE)},
     {"thread", "TID|REGEX", "The thread to explain, or whose critical path to read",
      FOR(WHY) | FOR(QUERY) | FOR(STACKS)},
     {"symfs", "DIR", "Look for programs and libraries under DIR", FOR_ALL},
     {"kallsyms", "FILE", "The recorded machine's /proc/kallsyms", FOR_ALL},
+    {"manifest", "FILE", "Decode Windows events by this manifest too", FOR_ALL},
     {"cache-dir", "DIR", "Keep the index here, not in ~/.cache/tracedig", FOR_ALL},
     {"cache-limit", "SIZE", "Drop the least recently used indexes past this (10G)", FOR_ALL},
     {"keymap", "FILE", "Read keys from this file too", FOR(OPEN)},
@@ -73,6 +77,8 @@ static bool read_options(struct td_arguments *arguments, int argc, char **argv, 
             td_vec_push(&arguments->operands, optarg);
         else if (found == FIRST_LONG_OPTION + TD_OPTION_WHERE)
             td_vec_push(&arguments->filters, optarg);
+        else if (found == FIRST_LONG_OPTION + TD_OPTION_MANIFEST)
+            td_vec_push(&arguments->manifests, optarg);
         else if (found < FIRST_LONG_OPTION)
             arguments->values[found == 'h' ? TD_OPTION_HELP : TD_OPTION_VERSION] = "";
         else
@@ -109,10 +115,9 @@ static bool check_usage(const struct td_arguments *arguments, struct td_error *e
 {
     const struct command *command = &commands[arguments->command];
     size_t count = arguments->operands.count;
-    if (arguments->command == TD_COMMAND_OPEN && count > 1)
-        return td_fail(err, TD_ERR_USAGE, "%s is no command, and only one trace can be opened",
-                       arguments->operands.items[0]);
-    if (count < command->least || count > command->most)
+    if (arguments->command == TD_COMMAND_OPEN && count > 1 && access(arguments->operands.items[0], F_OK) != 0)
+        return td_fail(err, TD_ERR_USAGE, "%s is no command, and no file", arguments->operands.items[0]);
+    if (count < command->least)
         return td_fail(err, TD_ERR_USAGE, "usage: tracedig %s%s%s [OPTION...]", command->name,
                        *command->name ? " " : "", command->operands);
     for (size_t i = 0; i < TD_OPTION_COUNT; i++)
@@ -120,6 +125,17 @@ static bool check_usage(const struct td_arguments *arguments, struct td_error *e
             return td_fail(err, TD_ERR_USAGE, "--%s is not an option of %s", options[i].name,
                            *command->name ? command->name : "the interface");
     return true;
+}
+
+/* Whether the next operand is a file of the recording. */
+static bool is_at_trace(const struct td_arguments *arguments)
+{
+    const td_words *rest = &arguments->operands;
+    if (!rest->count || arguments->command == TD_COMMAND_CACHE)
+        return false;
+    if (arguments->command == TD_COMMAND_TIMELINE && arguments->traces.count)
+        return !td_graph_find(rest->items[0]) && (strpbrk(rest->items[0], "./") || access(rest->items[0], F_OK) == 0);
+    return rest->count >= commands[arguments->command].least;
 }
 
 bool td_arguments_parse(struct td_arguments *arguments, int argc, char **argv, struct td_error *err)
@@ -137,8 +153,13 @@ bool td_arguments_parse(struct td_arguments *arguments, int argc, char **argv, s
         return true;
     if (!check_usage(arguments, err))
         return false;
-    if (arguments->operands.count)
-        arguments->trace = shift(&arguments->operands);
+    while (is_at_trace(arguments))
+        td_vec_push(&arguments->traces, shift(&arguments->operands));
+    if (arguments->traces.count > 1 && access(td_vec_last(&arguments->traces), F_OK) != 0 &&
+        !strpbrk(td_vec_last(&arguments->traces), "./"))
+        return td_fail(err, TD_ERR_USAGE, "%s is no file; usage: tracedig %s %s [OPTION...]",
+                       td_vec_last(&arguments->traces), commands[arguments->command].name,
+                       commands[arguments->command].operands);
     return read_format(arguments, err) &&
            td_arguments_count(arguments, TD_OPTION_LIMIT, 0, INT64_MAX, &arguments->limit, err);
 }
@@ -147,6 +168,8 @@ void td_arguments_fini(struct td_arguments *arguments)
 {
     td_vec_free(&arguments->operands);
     td_vec_free(&arguments->filters);
+    td_vec_free(&arguments->traces);
+    td_vec_free(&arguments->manifests);
 }
 
 bool td_arguments_count(const struct td_arguments *arguments, enum td_option_id option, size_t low, size_t high,

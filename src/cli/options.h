@@ -32,9 +32,11 @@ enum td_option_id {
     TD_OPTION_INVERT,
     TD_OPTION_FOCUS,
     TD_OPTION_BINS,
+    TD_OPTION_SPLIT,
     TD_OPTION_THREAD,
     TD_OPTION_SYMFS,
     TD_OPTION_KALLSYMS,
+    TD_OPTION_MANIFEST,
     TD_OPTION_CACHE_DIR,
     TD_OPTION_CACHE_LIMIT,
     TD_OPTION_KEYMAP,
@@ -53,9 +55,9 @@ typedef TD_VEC(const char *) td_words;
 /* All text is borrowed from the command line. */
 struct td_arguments {
     enum td_command_id command;
-    const char *trace;
-    td_words operands; /* those after the trace */
-    td_words filters;
+    td_words traces;
+    td_words operands; /* those after the traces */
+    td_words filters, manifests;
     const char *values[TD_OPTION_COUNT]; /* NULL if not given; "" for a flag */
     enum td_output_format format;
     size_t limit;

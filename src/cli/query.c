@@ -50,8 +50,8 @@ static bool check_groups(struct td_spec *spec, struct td_error *err)
     size_t kept = 0;
 
     for (size_t i = 0; i < spec->groups.count; i++)
-        if (spec->groups.items[i].total != TD_TOTAL_NONE)
-            return td_fail(err, TD_ERR_USAGE, "--group takes plain columns, not %s", spec->groups.items[i].name);
+        if (!td_item_can_group(&spec->groups.items[i], err))
+            return td_context(err, "--group");
     for (size_t i = 0; i < spec->columns.count; i++) {
         const struct td_item item = spec->columns.items[i];
         if (item.total == TD_TOTAL_NONE && td_items_find(&spec->groups, &item) == spec->groups.count)
@@ -93,7 +93,7 @@ bool td_run_query(struct td_session *session, struct td_error *err)
     if (preset)
         start_from_preset(preset, &spec);
     if ((!preset && !td_find_table(name, &schema, err)) || !read_spec(session, schema, &spec, err) ||
-        !td_session_check_filter(session, schema, err) || !td_session_open(session, err) ||
+        !td_session_check_filter(session, schema, err) || !td_session_open_for(session, schema, err) ||
         !td_session_prepare_path(session, schema, err))
         return false;
 

@@ -37,7 +37,7 @@ static void print_heading(struct td_session *session)
     const struct td_trace *trace = &session->source.trace;
     struct td_text text = {0};
 
-    td_text_add_clean(&text, td_file_name(session->arguments->trace));
+    td_text_add_clean(&text, td_file_name(session->arguments->traces.items[0]));
     td_text_add(&text, ": ");
     td_text_add_clean(&text, td_trace_text(trace, trace->facts.system));
     td_text_add(&text, ", ");

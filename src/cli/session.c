@@ -72,6 +72,8 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
                                               arguments->values[TD_OPTION_KALLSYMS]};
     *session = (struct td_session){
         .arguments = arguments,
+        .recording = {arguments->traces.items, arguments->manifests.items, arguments->traces.count,
+                      arguments->manifests.count, &session->cache},
         .progress = {show_progress, session},
         .ascii = arguments->values[TD_OPTION_ASCII] || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
     };
@@ -96,7 +98,7 @@ void td_session_fini(struct td_session *session)
 }
 
 /* A signal that would end the program first lets it remove the half-made index. */
-static bool load(struct td_session *session, struct td_error *err)
+static bool load(struct td_session *session, bool needs_events, struct td_error *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction before[TD_COUNT(endings)];
@@ -105,7 +107,7 @@ static bool load(struct td_session *session, struct td_error *err)
             sigaction(endings[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
 
     session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
-    bool ok = td_load(&session->source.trace, session->arguments->trace, &session->cache, &session->progress, err);
+    bool ok = td_load(&session->source.trace, &session->recording, needs_events, &session->progress, err);
     erase_progress(session);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         sigaction(endings[i], &before[i], NULL);
@@ -116,9 +118,14 @@ static bool load(struct td_session *session, struct td_error *err)
 
 bool td_session_open(struct td_session *session, struct td_error *err)
 {
+    return td_session_open_for(session, &td_schemas[TD_SWITCHES], err);
+}
+
+bool td_session_open_for(struct td_session *session, const struct td_schema *schema, struct td_error *err)
+{
     const char *range = session->arguments->values[TD_OPTION_RANGE];
     struct td_span span;
-    if (!load(session, err))
+    if (!load(session, schema->id == TD_EVENTS, err))
         return false;
     if (!range)
         return true;
@@ -154,8 +161,12 @@ void td_session_explain_lack(const struct td_session *session, const struct td_s
                              const struct td_column *column)
 {
     const char *lack = td_lack_of(&session->source.trace, schema, column);
-    if (lack)
-        td_warn("This trace has no %s. Record with: %s", lack, td_lack_remedy(&session->source.trace));
+    struct td_text sentence = {0};
+    if (lack) {
+        td_lack_add_sentence(&session->source.trace, schema, lack, &sentence);
+        td_warn("%s", sentence.bytes);
+    }
+    td_text_fini(&sentence);
 }
 
 bool td_find_table(const char *name, const struct td_schema **schema, struct td_error *err)

@@ -132,7 +132,7 @@ bool td_run_stacks(struct td_session *session, struct td_error *err)
         return false;
 
     struct walk walk = {.session = session, .rows.source = &session->source};
-    bool ok = td_session_open(session, err) && td_session_prepare_path(session, schema, err);
+    bool ok = td_session_open_for(session, schema, err) && td_session_prepare_path(session, schema, err);
     struct td_query query = td_session_query(session, schema);
     query.one_event = true;
     ok = ok && td_tree_build(&walk.tree, &query, &options, err);

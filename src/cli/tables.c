@@ -37,8 +37,9 @@ static void add_entry(struct td_session *session, struct td_result *list, struct
 
 static void add_table(struct td_session *session, struct td_result *list, const struct td_schema *schema)
 {
-    int64_t rows =
-        session->arguments->trace && schema->id != TD_PATH ? session->source.trace.tables[schema->id].count : TD_NULL;
+    int64_t rows = session->arguments->traces.count && schema->id != TD_PATH
+                       ? td_trace_row_count(&session->source.trace, schema->id)
+                       : TD_NULL;
     add_entry(session, list, (struct entry){"table", schema->name, schema->name, NULL, schema->help, rows});
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct td_column *column = &schema->columns[i];
@@ -57,7 +58,7 @@ bool td_run_tables(struct td_session *session, struct td_error *err)
     static const char *const labels[] = {"kind", "table", "name", "type", "meaning"};
     struct td_result list = {.source = &session->source};
     bool as_text = session->arguments->format == TD_FORMAT_TEXT;
-    if (session->arguments->trace && !td_session_open(session, err))
+    if (session->arguments->traces.count && !td_session_open(session, err))
         return false;
 
     for (size_t i = 0; i < TD_COUNT(labels); i++)
@@ -67,8 +68,10 @@ bool td_run_tables(struct td_session *session, struct td_error *err)
         add_table(session, &list, &td_schemas[i]);
     if (as_text)
         puts("\nGraphs of the timeline:");
-    for (size_t i = 0; i < TD_LANE_KINDS; i++)
-        add_entry(session, &list, (struct entry){"graph", NULL, td_graphs[i].name, NULL, td_graphs[i].help, TD_NULL});
+    for (size_t i = 0; i < td_graph_count; i++)
+        add_entry(session, &list,
+                  (struct entry){"graph", td_schemas[td_graphs[i].table].name, td_graphs[i].name, NULL,
+                                 td_graphs[i].help, TD_NULL});
     if (!as_text)
         td_print_result(&list, session->arguments->format, SIZE_MAX);
     td_result_fini(&list);

@@ -1,6 +1,7 @@
 #include "model/builder.h"
 
 #include "model/infer.h"
+#include "model/queues.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,6 +18,7 @@ struct td_builder *td_builder_new(int fd, uint64_t identity, const struct td_pro
     td_index_writer_init(&builder->index, fd, identity);
     for (size_t i = 0; i < TD_TABLE_COUNT; i++)
         td_table_writer_init(&builder->tables[i], &builder->index, &td_schemas[i].layout, builder->pool);
+    td_table_writer_init(&builder->events.fields, &builder->index, &td_event_field_layout, builder->pool);
     td_interner_init(&builder->strings);
     td_tasks_init(&builder->tasks);
     td_spaces_init(builder);
@@ -29,14 +31,15 @@ void td_builder_free(struct td_builder *builder)
 {
     for (size_t i = 0; i < TD_TABLE_COUNT; i++)
         td_table_writer_fini(&builder->tables[i]);
+    td_events_fini(&builder->events);
     td_pool_free(builder->pool);
     td_interner_fini(&builder->strings);
     td_tasks_fini(&builder->tasks);
     td_sched_fini(&builder->sched);
     td_spaces_fini(&builder->spaces);
     td_stacks_fini(&builder->stacks);
-    td_map_fini(&builder->disk_ids);
-    td_vec_free(&builder->last_completions_ns);
+    td_activities_fini(&builder->activities);
+    td_allocations_fini(&builder->allocations);
     td_vec_free(&builder->notices);
     td_vec_free(&builder->skipped);
     free(builder);
@@ -44,7 +47,8 @@ void td_builder_free(struct td_builder *builder)
 
 bool td_builder_progress(struct td_builder *builder, uint64_t done, uint64_t total, struct td_error *err)
 {
-    return td_index_check(&builder->index, err) && td_progress_report(builder->progress, "Indexing", done, total, err);
+    return !builder->needs_survey && td_index_check(&builder->index, err) &&
+           td_progress_report(builder->progress, "Indexing", done, total, err);
 }
 
 void td_builder_notice(struct td_builder *builder, const char *format, ...)
@@ -67,6 +71,14 @@ void td_builder_skip(struct td_builder *builder, const char *what)
     builder->skipped.items[i].count++;
 }
 
+void td_builder_set_recipes(struct td_builder *builder, const char *waits, const char *const tables[TD_TABLE_COUNT])
+{
+    builder->facts.recipe = td_builder_text(builder, waits);
+    for (size_t i = 0; i < TD_TABLE_COUNT; i++)
+        builder->facts.table_recipes[i] =
+            i <= TD_IMAGES ? builder->facts.recipe : td_builder_text(builder, tables[i] ? tables[i] : "");
+}
+
 uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sample *sample)
 {
     struct td_table_writer *table = &builder->tables[TD_SAMPLES];
@@ -75,34 +87,6 @@ uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sampl
     *row = (struct td_sample){builder->now_ns, sample->weight, sample->thread, sample->stack,
                               sample->frame,   sample->event,  sample->cpu};
     return table->count - 1;
-}
-
-struct td_operation td_operation_over(int64_t start_ns, int64_t end_ns, uint32_t thread)
-{
-    return (struct td_operation){
-        TD_CLAMP(start_ns, 0, end_ns),     end_ns, TD_NULL, TD_NULL, TD_NULL, thread, .disk = TD_NONE,
-        .known = TD_SAW_START | TD_SAW_END};
-}
-
-uint32_t td_builder_add_operation(struct td_builder *builder, enum td_table_id table,
-                                  const struct td_operation *operation)
-{
-    td_builder_advance(builder, operation->end_ns);
-    *(struct td_operation *)td_table_append(&builder->tables[table]) = *operation;
-    return builder->tables[table].count - 1;
-}
-
-int64_t td_builder_complete_request(struct td_builder *builder, uint32_t disk, struct td_span request)
-{
-    uint32_t *id = td_map_at(&builder->disk_ids, disk);
-    if (*id == TD_NONE) {
-        *id = (uint32_t)builder->last_completions_ns.count;
-        td_vec_push(&builder->last_completions_ns, 0);
-    }
-    int64_t *last_ns = &builder->last_completions_ns.items[*id];
-    int64_t service_ns = request.end_ns - TD_CLAMP(*last_ns, request.start_ns, request.end_ns);
-    *last_ns = request.end_ns;
-    return service_ns;
 }
 
 static void report_damage(struct td_builder *builder)
@@ -135,6 +119,9 @@ static void write_sections(struct td_builder *builder)
     facts->active.start_ns = TD_MIN(facts->active.start_ns, facts->active.end_ns);
     report_damage(builder);
     td_sched_write(builder);
+    td_activities_write(builder);
+    td_allocations_write(builder);
+    td_events_write(builder);
     td_stacks_write(builder);
     td_spaces_write(builder);
     td_tasks_write(builder);
@@ -148,24 +135,29 @@ static void write_sections(struct td_builder *builder)
     td_index_add_section(index, TD_SECTION_FACTS, facts, 1, sizeof *facts);
 }
 
+/* Maps what has been written so far. */
+static bool look_back(struct td_index_writer *index, struct td_trace *so_far, struct td_error *err)
+{
+    return td_index_commit(index, err) && td_trace_open(so_far, index->fd, index->header.identity, err);
+}
+
 bool td_builder_finish(struct td_builder *builder, struct td_error *err)
 {
     struct td_index_writer *index = &builder->index;
     struct td_trace so_far;
 
     write_sections(builder);
-    if (!td_index_commit(index, err) || !td_trace_open(&so_far, index->fd, index->header.identity, err))
+    if (!look_back(index, &so_far, err))
         return false;
     bool ok = td_tracks_write(index, &so_far, err);
     td_trace_close(&so_far);
-    if (!ok || !td_index_commit(index, err))
+    if (!ok || !look_back(index, &so_far, err))
         return false;
-    if (builder->facts.features & TD_HAS_WAKES || !(builder->facts.features & TD_HAS_SWITCHES))
-        return true;
 
-    if (!td_trace_open(&so_far, index->fd, index->header.identity, err))
-        return false;
-    td_infer_readiers(&builder->tables[TD_SWITCHES], &so_far);
+    td_allocations_share_stacks(builder, &so_far);
+    td_queues_measure(&builder->tables[TD_DISK], &so_far);
+    if (td_trace_has(&so_far, TD_HAS_SWITCHES) && !td_trace_has(&so_far, TD_HAS_WAKES))
+        td_infer_readiers(&builder->tables[TD_SWITCHES], &so_far);
     td_trace_close(&so_far);
     return td_index_check(index, err);
 }

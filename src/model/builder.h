@@ -1,9 +1,12 @@
 /* model/builder.h: what a reader feeds, in time order, to make an index. It holds dictionaries, never the rows.
- * The parts are in tasks.h (identities), sched.h (thread states), spaces.h (images) and stacks.h. */
+ * The parts are in tasks.h (identities), sched.h (thread states), spaces.h (images), stacks.h,
+ * activities.h, allocations.h and events.h. */
 #ifndef TD_MODEL_BUILDER_H
 #define TD_MODEL_BUILDER_H
 
 #include "base/work.h"
+#include "model/allocations.h"
+#include "model/events.h"
 #include "model/schema.h"
 #include "model/stacks.h"
 #include "model/tasks.h"
@@ -25,12 +28,14 @@ struct td_builder {
     struct td_sched sched;
     struct td_spaces spaces;
     struct td_stacks stacks;
-    struct td_map disk_ids;
-    td_values last_completions_ns; /* of each disk */
+    struct td_activities activities;
+    struct td_allocations allocations;
+    struct td_events events;
     td_ids notices;
     TD_VEC(struct td_skip_count) skipped;
     const struct td_progress *progress;
     int64_t now_ns;
+    bool needs_survey; /* the reader found that it must look through the trace first, and so must start again */
 };
 
 /* Writes to `fd`, which stays the caller's. */
@@ -38,7 +43,8 @@ struct td_builder *td_builder_new(int fd, uint64_t identity, const struct td_pro
 void td_builder_free(struct td_builder *builder);
 bool td_builder_finish(struct td_builder *builder, struct td_error *err);
 
-/* Readers call this every so often. It fails if the user cancels or the index cannot be written. */
+/* Readers call this every so often. It fails if the user cancels, the index cannot be written, or the reader
+ * needs a survey. */
 bool td_builder_progress(struct td_builder *builder, uint64_t done, uint64_t total, struct td_error *err);
 
 /* Adds a sentence that is shown whenever the trace is opened. */
@@ -46,18 +52,11 @@ void td_builder_notice(struct td_builder *builder, const char *format, ...) TD_P
 /* Counts something damaged that was stepped over. `what` is a plural, and a string literal. */
 void td_builder_skip(struct td_builder *builder, const char *what);
 
+/* The commands that record a wait analysis, and each of the other tables; those may be NULL. */
+void td_builder_set_recipes(struct td_builder *builder, const char *waits, const char *const tables[TD_TABLE_COUNT]);
+
 /* Returns the sample's row. */
 uint32_t td_builder_add_sample(struct td_builder *builder, const struct td_sample *sample);
-
-#define TD_OPERATION_FIELD(member) ((struct td_field)TD_FIELD(struct td_operation, member))
-
-/* An operation of which only the times and the thread are known. */
-struct td_operation td_operation_over(int64_t start_ns, int64_t end_ns, uint32_t thread);
-/* Returns its row. */
-uint32_t td_builder_add_operation(struct td_builder *builder, enum td_table_id table,
-                                  const struct td_operation *operation);
-/* Returns the request's service time: the part of it since the disk last completed one. */
-int64_t td_builder_complete_request(struct td_builder *builder, uint32_t disk, struct td_span request);
 
 static inline uint32_t td_builder_text(struct td_builder *builder, const char *string)
 {

@@ -15,9 +15,22 @@ enum td_table_id {
     TD_IMAGES,
     TD_DISK,
     TD_FILES,
+    TD_REGISTRY,
+    TD_SYSCALLS,
+    TD_DRIVERS,
     TD_FAULTS,
     TD_INTERRUPTS,
+    TD_MEMORY,
+    TD_HEAP,
+    TD_NET,
     TD_UI_DELAYS,
+    TD_FOCUS,
+    TD_MARKS,
+    TD_REGIONS,
+    TD_SERVICES,
+    TD_PNP,
+    TD_COUNTERS,
+    TD_EVENTS,
     TD_TABLE_COUNT,
     TD_PATH = TD_TABLE_COUNT, /* computed for one thread and selection, and not stored */
     TD_SCHEMA_COUNT,
@@ -37,6 +50,8 @@ enum td_section {
     TD_SECTION_TRACKS,
     TD_SECTION_TRACK_ROWS,
     TD_SECTION_CHECKPOINTS,
+    TD_SECTION_FIELDS,
+    TD_SECTION_FIELD_NAMES,
 };
 
 enum { TD_MAX_CPUS = 8192, TD_NO_CPU = INT16_MIN, TD_NO_PRIORITY = INT16_MIN };
@@ -93,20 +108,69 @@ struct td_life {
     uint8_t known;
 };
 
-/* A disk request, a file operation, a page fault or a UI delay. Numbers that are unknown are TD_NULL. */
+/* A request, a call, a page fault, an allocation or a UI delay. Numbers that are unknown are TD_NULL. */
 struct td_operation {
     int64_t start_ns, end_ns;
-    int64_t size, offset, service_ns; /* a fault's `offset` is its address */
+    int64_t size, offset; /* the latter may be an address */
+    union {
+        int64_t service_ns;
+        int64_t value;
+    };
     uint32_t thread, stack;
     uint32_t type, path, status;
-    uint32_t disk;
+    union {
+        uint32_t disk;
+        uint32_t frame; /* of the routine that was called */
+        uint32_t name;
+        uint32_t process; /* whose memory it is */
+    };
+    uint32_t queue_depth;
+    int16_t cpu;
     uint8_t known; /* as for a life */
+};
+
+/* A mark, a region, a network event, a service or the like. Some are a process's but no thread's. */
+struct td_note {
+    int64_t start_ns, end_ns, value;
+    uint32_t thread, process, stack;
+    uint32_t type, name, detail, extra;
+    int16_t cpu;
+    uint8_t known;
+};
+
+/* Its fields end where the next event's start. */
+struct td_event {
+    int64_t time_ns;
+    uint32_t thread, stack, provider, name, first_field;
+    int16_t cpu;
+};
+
+enum td_datum_kind {
+    TD_DATUM_SIGNED,
+    TD_DATUM_UNSIGNED,
+    TD_DATUM_HEX,
+    TD_DATUM_FLAG,
+    TD_DATUM_REAL,
+    TD_DATUM_TEXT,
+    TD_DATUM_BYTES,      /* the value is their count */
+    TD_DATUM_MORE_BYTES, /* no field of its own, but the next eight of those */
+};
+
+struct td_event_field {
+    int64_t value;
+    uint32_t name;
+    uint8_t kind;
+};
+
+struct td_field_name {
+    uint32_t name;
+    uint32_t kinds; /* a bit for each that it has somewhere; a number that no column can hold counts as bytes */
 };
 
 /* A DPC or an ISR, a softirq or an IRQ. Its routine is a raw frame, or it has a name. */
 struct td_interrupt {
     int64_t start_ns, end_ns;
-    uint32_t type, frame, name;
+    uint32_t type, frame, name, stack;
     int16_t cpu;
 };
 
@@ -175,6 +239,8 @@ enum td_feature {
     TD_HAS_RUNS_WITHOUT_CPU = 1 << 8,
     TD_IS_FILTERED = 1 << 9,       /* many switches are missing, at times that the trace does not give */
     TD_PRIORITY_ASCENDS = 1 << 10, /* a larger number is a higher priority */
+    TD_LACKS_SOME_REGIONS = 1 << 11,
+    TD_LISTS_EVENTS = 1 << 12, /* the table `events` is filled */
 };
 
 struct td_facts {
@@ -184,10 +250,13 @@ struct td_facts {
     int64_t saved_ns;       /* when the file was last written, since 1970 */
     struct td_span active;  /* from the first scheduler event or sample to the last */
     int64_t events, events_lost, buffers_lost;
-    uint32_t cpus, features, idle_thread;
+    int64_t memory_bytes; /* or 0 */
+    uint32_t cpus, disks, features, idle_thread;
     uint32_t format, system, host, kernel_release;
-    uint32_t main_event; /* the sampled event that best stands for CPU use */
-    uint32_t recipe;     /* a command that records all that wait analysis needs on this system */
+    uint32_t machine, processor, recorder;
+    uint32_t main_event;                    /* the sampled event that best stands for CPU use */
+    uint32_t table_recipes[TD_TABLE_COUNT]; /* a command that records that table, if there is one */
+    uint32_t recipe;                        /* a command that records all that wait analysis needs on this system */
 };
 
 #endif

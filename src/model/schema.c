@@ -1,249 +1,16 @@
 #include "model/schema.h"
 
+#include <ctype.h>
 #include <strings.h>
 
-#define SWITCH(member) TD_FIELD(struct td_switch, member)
-#define SAMPLE(member) TD_FIELD(struct td_sample, member)
-#define LIFE(member) TD_FIELD(struct td_life, member)
-#define OPERATION(member) TD_FIELD(struct td_operation, member)
-#define INTERRUPT(member) TD_FIELD(struct td_interrupt, member)
-#define SEGMENT(member) TD_FIELD(struct td_segment, member)
-
-/* clang-format off */
-#define THREAD_COLUMNS(ROW) \
-    {"process", "Name of the process", TD_UNIT_TEXT, TD_FROM_THREAD, ROW(thread), LIFE(process_name), .id = "pid"}, \
-    {"pid", "Process id", TD_UNIT_ID, TD_FROM_THREAD, ROW(thread), .other = LIFE(pid)}, \
-    {"thread", "Last name of the thread", TD_UNIT_TEXT, TD_FROM_THREAD, ROW(thread), LIFE(name), .id = "tid"}, \
-    {"tid", "Thread id", TD_UNIT_ID, TD_FROM_THREAD, ROW(thread), .other = LIFE(tid)}
-
-#define PROCESS_COLUMNS \
-    {"process", "Name of the process", TD_UNIT_TEXT, .field = LIFE(process_name), .id = "pid"}, \
-    {"pid", "Process id", TD_UNIT_ID, .field = LIFE(pid)}
-
-#define LIFE_COLUMNS \
-    {"start", "When it began; null if before the trace", TD_UNIT_TIME, .field = LIFE(start_ns), .needs = TD_SAW_START}, \
-    {"end", "When it ended; null if after the trace", TD_UNIT_TIME, .field = LIFE(end_ns), .needs = TD_SAW_END}, \
-    {"duration", "Its lifetime within the selection", TD_UNIT_DURATION, TD_FROM_SPAN, LIFE(start_ns), LIFE(end_ns), \
-     .clipping = TD_CLIP_TO_SELECTION}, \
-    {"full_duration", "Its lifetime within the trace", TD_UNIT_DURATION, TD_FROM_SPAN, LIFE(start_ns), \
-     .other = LIFE(end_ns)}
-
-#define DURATION_COLUMNS(ROW, known) \
-    {"duration", "How long it took, within the selection", TD_UNIT_DURATION, TD_FROM_SPAN, ROW(start_ns), ROW(end_ns), \
-     TD_CLIP_TO_SELECTION, .needs = (known)}, \
-    {"full_duration", "The same, not clipped to the selection", TD_UNIT_DURATION, TD_FROM_SPAN, ROW(start_ns), \
-     ROW(end_ns), .needs = (known)}
-
-#define OPERATION_COLUMNS(types) \
-    {"start", "When it began", TD_UNIT_TIME, .field = OPERATION(start_ns)}, \
-    {"end", "When it ended; null if that was not recorded", TD_UNIT_TIME, .field = OPERATION(end_ns), \
-     .needs = TD_SAW_END}, \
-    DURATION_COLUMNS(OPERATION, TD_SAW_START), THREAD_COLUMNS(OPERATION), \
-    {"type", types, TD_UNIT_TEXT, .field = OPERATION(type)}
-
-#define TRANSFER_COLUMNS \
-    {"size", "Bytes", TD_UNIT_COUNT, .field = OPERATION(size)}, \
-    {"path", "The file", TD_UNIT_TEXT, .field = OPERATION(path)}, \
-    {"stack", "Where it was asked for", TD_UNIT_STACK, TD_FROM_STACK, .field = OPERATION(stack)}
-
-/* A part of a switch, and its unclipped twin. */
-#define SWITCH_SPAN(name, help, from, to, clip, known) \
-    {name, help, TD_UNIT_DURATION, TD_FROM_SPAN, SWITCH(from), SWITCH(to), clip, .needs = (known)}, \
-    {"full_" name, "The same, not clipped to the selection", TD_UNIT_DURATION, TD_FROM_SPAN, SWITCH(from), SWITCH(to), \
-     .needs = (known)}
-
-static const struct td_field switch_fields[] = {
-    SWITCH(wait_ns), SWITCH(ready_ns), SWITCH(in_ns), SWITCH(end_ns), SWITCH(thread), SWITCH(readier),
-    SWITCH(old_thread), SWITCH(stack), SWITCH(readier_stack), SWITCH(reason), SWITCH(cpu), SWITCH(priority),
-    SWITCH(known), SWITCH(wake),
-};
-
-static const struct td_column switch_columns[] = {
-    THREAD_COLUMNS(SWITCH),
-    {"cpu", "The CPU that it then ran on", TD_UNIT_ID, .field = SWITCH(cpu)},
-    {"wait_start", "When it left the CPU; null if not recorded", TD_UNIT_TIME, .field = SWITCH(wait_ns),
-     .needs = TD_SAW_OUT},
-    {"ready_time", "When it was woken or preempted", TD_UNIT_TIME, .field = SWITCH(ready_ns), .needs = TD_SAW_READY},
-    {"switch_in", "When it got a CPU again", TD_UNIT_TIME, .field = SWITCH(in_ns), .needs = TD_SAW_IN},
-    SWITCH_SPAN("wait", "Time blocked, to the wake or else the switch-in", wait_ns, ready_ns, TD_CLIP_TO_KNOWN,
-                TD_KNOWN_WAIT),
-    SWITCH_SPAN("ready", "Time able to run but without a CPU", ready_ns, in_ns, TD_CLIP_TO_KNOWN, TD_KNOWN_READY),
-    SWITCH_SPAN("run", "Time on the CPU afterwards, interrupts included", in_ns, end_ns, TD_CLIP_TO_SELECTION,
-                TD_KNOWN_RUN),
-    SWITCH_SPAN("since_last", "Time off the CPU: wait plus ready", wait_ns, in_ns, TD_CLIP_TO_KNOWN, TD_KNOWN_OFF),
-    {"wait_reason", "Why it left the CPU", TD_UNIT_TEXT, .field = SWITCH(reason)},
-    {"priority", "Its priority, in the system's own numbers", TD_UNIT_ID, .field = SWITCH(priority)},
-    {"stack", "Where it waited", TD_UNIT_STACK, TD_FROM_STACK, .field = SWITCH(stack)},
-    {"readied_by", "What woke it: thread, interrupt, inferred or none", TD_UNIT_WAKE, TD_FROM_WAKE,
-     .field = SWITCH(wake)},
-    {"readier_process", "Process of the thread that woke it", TD_UNIT_TEXT, TD_FROM_READIER, SWITCH(readier),
-     LIFE(process_name), .id = "readier_pid"},
-    {"readier_pid", "That process's id", TD_UNIT_ID, TD_FROM_READIER, SWITCH(readier), .other = LIFE(pid)},
-    {"readier_thread", "The thread that woke it; null for an interrupt", TD_UNIT_TEXT, TD_FROM_READIER,
-     SWITCH(readier), LIFE(name), .id = "readier_tid"},
-    {"readier_tid", "That thread's id", TD_UNIT_ID, TD_FROM_READIER, SWITCH(readier), .other = LIFE(tid)},
-    {"readier_stack", "Where the wake came from", TD_UNIT_STACK, TD_FROM_STACK, .field = SWITCH(readier_stack)},
-    {"old_process", "Process that had the CPU before it", TD_UNIT_TEXT, TD_FROM_THREAD, SWITCH(old_thread),
-     .other = LIFE(process_name)},
-    {"old_tid", "Thread that had the CPU before it", TD_UNIT_ID, TD_FROM_THREAD, SWITCH(old_thread),
-     .other = LIFE(tid)},
-};
-
-static const struct td_field sample_fields[] = {
-    SAMPLE(time_ns), SAMPLE(weight), SAMPLE(thread), SAMPLE(stack), SAMPLE(frame), SAMPLE(event), SAMPLE(cpu),
-};
-
-static const struct td_column sample_columns[] = {
-    {"time", "When it was taken", TD_UNIT_TIME, .field = SAMPLE(time_ns)},
-    THREAD_COLUMNS(SAMPLE),
-    {"cpu", "The CPU that was sampled", TD_UNIT_ID, .field = SAMPLE(cpu)},
-    {"event", "The timer or counter that took it", TD_UNIT_TEXT, .field = SAMPLE(event)},
-    {"module", "File name of the image that was running", TD_UNIT_NAME, TD_FROM_MODULE, .field = SAMPLE(frame)},
-    {"function", "The function, or the offset in the module", TD_UNIT_NAME, TD_FROM_FUNCTION, .field = SAMPLE(frame)},
-    {"weight", "The time that it stands for; a counter's period", TD_UNIT_WEIGHT, .field = SAMPLE(weight)},
-    {"stack", "The calls that led there", TD_UNIT_STACK, TD_FROM_STACK, .field = SAMPLE(stack)},
-};
-
-static const struct td_field life_fields[] = {
-    LIFE(start_ns), LIFE(end_ns), LIFE(exit_status), LIFE(base), LIFE(size), LIFE(process), LIFE(pid),
-    LIFE(process_name), LIFE(tid), LIFE(name), LIFE(parent_pid), LIFE(creator), LIFE(command_line), LIFE(path),
-    LIFE(known),
-};
-
-static const struct td_column process_columns[] = {
-    PROCESS_COLUMNS,
-    LIFE_COLUMNS,
-    {"parent_pid", "The process that started it", TD_UNIT_ID, .field = LIFE(parent_pid)},
-    {"exit_status", "What it exited with", TD_UNIT_ID, .field = LIFE(exit_status)},
-    {"command_line", "How it was started", TD_UNIT_TEXT, .field = LIFE(command_line)},
-    {"path", "Its program file", TD_UNIT_TEXT, .field = LIFE(path)},
-};
-
-static const struct td_column thread_columns[] = {
-    PROCESS_COLUMNS,
-    {"thread", "Last name of the thread", TD_UNIT_TEXT, .field = LIFE(name), .id = "tid"},
-    {"tid", "Thread id", TD_UNIT_ID, .field = LIFE(tid)},
-    LIFE_COLUMNS,
-    {"parent_pid", "The process that started its process", TD_UNIT_ID, .field = LIFE(parent_pid)},
-    {"creator_tid", "The thread that started it", TD_UNIT_ID, TD_FROM_THREAD, LIFE(creator), .other = LIFE(tid)},
-};
-
-static const struct td_column image_columns[] = {
-    PROCESS_COLUMNS,
-    {"module", "Its file name", TD_UNIT_TEXT, .field = LIFE(name)},
-    LIFE_COLUMNS,
-    {"base", "The address that it was loaded at", TD_UNIT_ADDRESS, .field = LIFE(base)},
-    {"size", "Bytes mapped", TD_UNIT_COUNT, .field = LIFE(size)},
-    {"path", "Its file", TD_UNIT_TEXT, .field = LIFE(path)},
-};
-
-static const struct td_field operation_fields[] = {
-    OPERATION(start_ns), OPERATION(end_ns), OPERATION(size), OPERATION(offset), OPERATION(service_ns),
-    OPERATION(thread), OPERATION(stack), OPERATION(type), OPERATION(path), OPERATION(status), OPERATION(disk),
-    OPERATION(known),
-};
-
-static const struct td_column disk_columns[] = {
-    OPERATION_COLUMNS("read, write, flush or discard"),
-    {"service", "Its duration since the disk last completed a request", TD_UNIT_DURATION, .field = OPERATION(service_ns)},
-    {"disk", "The disk's number; on Linux, major << 20 | minor", TD_UNIT_ID, .field = OPERATION(disk)},
-    {"offset", "Bytes from the start of the disk", TD_UNIT_COUNT, .field = OPERATION(offset)},
-    TRANSFER_COLUMNS,
-};
-
-static const struct td_column file_columns[] = {
-    OPERATION_COLUMNS("create, read, write, flush and so on"),
-    {"status", "How it ended", TD_UNIT_TEXT, .field = OPERATION(status)},
-    TRANSFER_COLUMNS,
-};
-
-static const struct td_column fault_columns[] = {
-    OPERATION_COLUMNS("hard: the page was read from a disk"),
-    {"address", "The address that was touched", TD_UNIT_ADDRESS, .field = OPERATION(offset)},
-    TRANSFER_COLUMNS,
-};
-
-static const struct td_column delay_columns[] = {
-    OPERATION_COLUMNS("MessageCheckDelay or InputProcessDelay"),
-};
-
-static const struct td_field interrupt_fields[] = {
-    INTERRUPT(start_ns), INTERRUPT(end_ns), INTERRUPT(type), INTERRUPT(frame), INTERRUPT(name), INTERRUPT(cpu),
-};
-
-static const struct td_column interrupt_columns[] = {
-    {"start", "When it began", TD_UNIT_TIME, .field = INTERRUPT(start_ns)},
-    {"end", "When it ended", TD_UNIT_TIME, .field = INTERRUPT(end_ns)},
-    DURATION_COLUMNS(INTERRUPT, 0),
-    {"cpu", "The CPU that it ran on", TD_UNIT_ID, .field = INTERRUPT(cpu)},
-    {"type", "dpc, timer dpc, threaded dpc, isr, irq or softirq", TD_UNIT_TEXT, .field = INTERRUPT(type)},
-    {"module", "The driver of its routine", TD_UNIT_NAME, TD_FROM_MODULE, .field = INTERRUPT(frame)},
-    {"function", "Its routine, or the offset in the module", TD_UNIT_NAME, TD_FROM_FUNCTION, .field = INTERRUPT(frame)},
-    {"name", "The name of an IRQ or a softirq", TD_UNIT_TEXT, .field = INTERRUPT(name)},
-};
-
-static const struct td_field segment_fields[] = {
-    SEGMENT(start_ns), SEGMENT(end_ns), SEGMENT(thread), SEGMENT(stack), SEGMENT(row), SEGMENT(hop), SEGMENT(depth),
-    SEGMENT(cause), SEGMENT(driver), SEGMENT(cpu), SEGMENT(kind),
-};
-
-static const struct td_column path_columns[] = {
-    {"start", "When the stretch began", TD_UNIT_TIME, .field = SEGMENT(start_ns)},
-    {"end", "When it ended", TD_UNIT_TIME, .field = SEGMENT(end_ns)},
-    DURATION_COLUMNS(SEGMENT, 0),
-    {"kind", "The cause: cpu, starved, timer, disk and so on", TD_UNIT_CAUSE, .field = SEGMENT(kind)},
-    THREAD_COLUMNS(SEGMENT),
-    {"cpu", "The CPU that it ran on or was ready for", TD_UNIT_ID, .field = SEGMENT(cpu)},
-    {"depth", "Hops from the thread that was asked about", TD_UNIT_ID, .field = SEGMENT(depth)},
-    {"stack", "Where it waited, or a sample of where it ran", TD_UNIT_STACK, .field = SEGMENT(stack)},
-};
-
-#define OPERATION_TABLE \
-    .layout = {sizeof(struct td_operation), operation_fields, TD_COUNT(operation_fields), OPERATION(start_ns), \
-               OPERATION(end_ns)}, \
-    .known = OPERATION(known), .thread = OPERATION(thread), .order = OPERATION(start_ns)
-#define COLUMNS(array) .columns = (array), .column_count = TD_COUNT(array)
-#define LIFE_TABLE \
-    .layout = {sizeof(struct td_life), life_fields, TD_COUNT(life_fields), LIFE(start_ns), LIFE(end_ns)}, \
-    .known = LIFE(known), .order = LIFE(start_ns)
-
-const struct td_schema td_schemas[TD_SCHEMA_COUNT] = {
-    {TD_SWITCHES, "switches", "A thread's time off the CPU, and the run that follows", COLUMNS(switch_columns),
-     .layout = {sizeof(struct td_switch), switch_fields, TD_COUNT(switch_fields), SWITCH(wait_ns), SWITCH(end_ns)},
-     .known = SWITCH(known), .thread = SWITCH(thread), .order = SWITCH(in_ns), .events = "context switches",
-     .shown = "wait_start,process,thread,tid,wait,ready,run,wait_reason,readied_by,readier_tid",
-     .label = "wait_start,wait_reason", .weight = "wait"},
-    {TD_SAMPLES, "samples", "A CPU sample", COLUMNS(sample_columns),
-     .layout = {sizeof(struct td_sample), sample_fields, TD_COUNT(sample_fields), SAMPLE(time_ns), SAMPLE(time_ns)},
-     .thread = SAMPLE(thread), .order = SAMPLE(time_ns), .events = "CPU samples",
-     .shown = "time,process,thread,tid,cpu,weight,module,function", .label = "time,function", .weight = "weight"},
-    {TD_PROCESSES, "processes", "A process's lifetime", COLUMNS(process_columns), LIFE_TABLE, .events = "process events",
-     .shown = "process,pid,parent_pid,start,end,exit_status,command_line", .label = "process,pid"},
-    {TD_THREADS, "threads", "A thread's lifetime", COLUMNS(thread_columns), LIFE_TABLE, .events = "thread events",
-     .shown = "process,pid,thread,tid,start,end", .label = "thread,tid"},
-    {TD_IMAGES, "images", "The time that a program or library was loaded", COLUMNS(image_columns), LIFE_TABLE,
-     .events = "image events",
-     .shown = "process,pid,start,end,base,size,path", .label = "module"},
-    {TD_DISK, "disk", "A disk request", COLUMNS(disk_columns), OPERATION_TABLE, .events = "disk events",
-     .shown = "start,duration,process,tid,type,size,path", .label = "start,type,path", .weight = "duration"},
-    {TD_FILES, "files", "A file operation", COLUMNS(file_columns), OPERATION_TABLE, .events = "file events",
-     .shown = "start,duration,process,tid,type,size,status,path", .label = "start,type,path", .weight = "duration"},
-    {TD_FAULTS, "faults", "A page fault that had to wait", COLUMNS(fault_columns), OPERATION_TABLE,
-     .events = "page fault events", .shown = "start,duration,process,tid,type,address,path", .label = "start,path",
-     .weight = "count"},
-    {TD_INTERRUPTS, "interrupts", "A DPC or an ISR, a softirq or an IRQ", COLUMNS(interrupt_columns),
-     .layout = {sizeof(struct td_interrupt), interrupt_fields, TD_COUNT(interrupt_fields), INTERRUPT(start_ns),
-                INTERRUPT(end_ns)},
-     .order = INTERRUPT(start_ns), .events = "interrupt events",
-     .shown = "start,duration,cpu,type,module,function,name", .label = "start,type"},
-    {TD_UI_DELAYS, "ui_delays", "A time in which a window's thread did not answer", COLUMNS(delay_columns),
-     OPERATION_TABLE, .events = "UI delay events", .shown = "start,end,duration,process,tid,type", .label = "start,type"},
-    {TD_PATH, "path", "A stretch of one thread's critical path", COLUMNS(path_columns),
-     .layout = {sizeof(struct td_segment), segment_fields, TD_COUNT(segment_fields), SEGMENT(start_ns), SEGMENT(end_ns)},
-     .thread = SEGMENT(thread), .order = SEGMENT(start_ns),
-     .shown = "start,duration,kind,depth,process,thread,tid", .label = "start,kind", .weight = "duration"},
-};
-/* clang-format on */
+size_t td_name_length(const char *text)
+{
+    size_t length = 0;
+    bool is_field = strncasecmp(text, TD_FIELD_PREFIX, strlen(TD_FIELD_PREFIX)) == 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (is_field && text[length] == '.'))
+        length++;
+    return length;
+}
 
 const struct td_schema *td_schema_find(const char *name)
 {
@@ -253,22 +20,47 @@ const struct td_schema *td_schema_find(const char *name)
     return NULL;
 }
 
+static const struct td_column *field_column(const char *name)
+{
+    enum { MOST_FIELDS = 4096, LONGEST_TOTAL = sizeof "distinct:" };
+    static struct {
+        struct td_column column;
+        char name[TD_NAME_SIZE - LONGEST_TOTAL];
+    } known[MOST_FIELDS];
+
+    for (size_t i = 0; i < MOST_FIELDS && strlen(name) < sizeof known[i].name; i++) {
+        if (!known[i].column.name) {
+            memcpy(known[i].name, name, strlen(name));
+            known[i].column =
+                (struct td_column){known[i].name, "A field of the event", TD_UNIT_FIELD, .from = TD_FROM_EVENT_FIELD};
+        }
+        if (strcasecmp(known[i].name, name) == 0)
+            return &known[i].column;
+    }
+    return NULL;
+}
+
 const struct td_column *td_schema_column(const struct td_schema *schema, const char *name)
 {
     for (size_t i = 0; i < schema->column_count; i++)
         if (strcasecmp(schema->columns[i].name, name) == 0)
             return &schema->columns[i];
-    return NULL;
+    size_t length = strlen(TD_FIELD_PREFIX);
+    bool is_field = schema->id == TD_EVENTS && strncasecmp(name, TD_FIELD_PREFIX, length) == 0 && name[length] &&
+                    !name[td_name_length(name)];
+    return is_field ? field_column(name) : NULL;
 }
 
 const char *td_unit_name(enum td_unit unit)
 {
     static const char *const names[] = {
-        [TD_UNIT_ID] = "number",     [TD_UNIT_COUNT] = "number",      [TD_UNIT_ADDRESS] = "address",
-        [TD_UNIT_TIME] = "time",     [TD_UNIT_DURATION] = "duration", [TD_UNIT_WEIGHT] = "duration",
-        [TD_UNIT_SHARE] = "percent", [TD_UNIT_TEXT] = "text",         [TD_UNIT_NAME] = "text",
-        [TD_UNIT_FLAG] = "flag",     [TD_UNIT_LABEL] = "text",        [TD_UNIT_WAKE] = "text",
-        [TD_UNIT_CAUSE] = "text",    [TD_UNIT_FRAME] = "text",        [TD_UNIT_STACK] = "stack",
+        [TD_UNIT_ID] = "number",      [TD_UNIT_COUNT] = "number",      [TD_UNIT_ADDRESS] = "address",
+        [TD_UNIT_TIME] = "time",      [TD_UNIT_DURATION] = "duration", [TD_UNIT_WEIGHT] = "duration",
+        [TD_UNIT_SHARE] = "percent",  [TD_UNIT_TEXT] = "text",         [TD_UNIT_NAME] = "text",
+        [TD_UNIT_FLAG] = "flag",      [TD_UNIT_LABEL] = "text",        [TD_UNIT_WAKE] = "text",
+        [TD_UNIT_CAUSE] = "text",     [TD_UNIT_FRAME] = "text",        [TD_UNIT_STACK] = "stack",
+        [TD_UNIT_DECIMAL] = "number", [TD_UNIT_MIXED] = "text",        [TD_UNIT_FIELDS] = "fields",
+        [TD_UNIT_FIELD] = "field",
     };
     return names[unit];
 }

@@ -11,12 +11,16 @@ enum td_unit {
     TD_UNIT_ADDRESS,
     TD_UNIT_TIME,
     TD_UNIT_DURATION,
-    TD_UNIT_WEIGHT, /* a duration or a count, as the trace has it */
-    TD_UNIT_SHARE,  /* millionths of a percent */
+    TD_UNIT_WEIGHT,  /* a duration or a count, as the trace has it */
+    TD_UNIT_SHARE,   /* millionths of a percent */
+    TD_UNIT_DECIMAL, /* millionths */
     TD_UNIT_FLAG,
+    TD_UNIT_FIELDS, /* all those of the event in that row */
+    TD_UNIT_FIELD,  /* one of them: a number or text, as the trace has it */
     TD_UNIT_TEXT,
     TD_UNIT_NAME,  /* of a module or function, from the symbols */
     TD_UNIT_LABEL, /* made by a query, not taken from the trace */
+    TD_UNIT_MIXED, /* labels that may be numbers */
     TD_UNIT_WAKE,
     TD_UNIT_CAUSE,
     TD_UNIT_FRAME,
@@ -28,11 +32,15 @@ enum td_source_kind {
     TD_FROM_FIELD,
     TD_FROM_SPAN,    /* `other` minus `field` */
     TD_FROM_THREAD,  /* the field `other` of the thread in `field` */
-    TD_FROM_READIER, /* the same, unless the wake was an interrupt's */
+    TD_FROM_PROCESS, /* the same for a process */
+    TD_FROM_READIER, /* the same for a thread, unless the wake was an interrupt's */
     TD_FROM_WAKE,
     TD_FROM_STACK,
     TD_FROM_MODULE, /* of the raw frame in `field` */
     TD_FROM_FUNCTION,
+    TD_FROM_OUTSTANDING, /* `field`, or 0 if the row ends within the selection or before */
+    TD_FROM_ROW,
+    TD_FROM_EVENT_FIELD,
 };
 
 enum td_clipping {
@@ -65,15 +73,31 @@ struct td_schema {
     const char *weight;            /* the column by which stacks are weighed, if it has any */
 };
 
+/* tables.c */
 extern const struct td_schema td_schemas[TD_SCHEMA_COUNT];
+extern const struct td_layout td_event_field_layout;
 
-/* Both ignore letter case, and return NULL for an unknown name. */
+#define TD_FIELD_PREFIX "fields."
+
+enum { TD_NAME_SIZE = 96 }; /* of a column with its total */
+
+/* Both ignore letter case, and return NULL for an unknown name. In `events`, any "fields.NAME" is a column, which lasts
+ * for as long as the program; only the main thread may ask for one. */
 const struct td_schema *td_schema_find(const char *name);
 const struct td_column *td_schema_column(const struct td_schema *schema, const char *name);
+
+/* How much of the start of `text` could be the name of a column. */
+size_t td_name_length(const char *text);
 
 static inline bool td_unit_is_text(enum td_unit unit)
 {
     return unit >= TD_UNIT_TEXT;
+}
+
+/* Whether it is set at the left of its column, and seen by a bare regex. */
+static inline bool td_unit_is_wordy(enum td_unit unit)
+{
+    return unit >= TD_UNIT_FIELDS;
 }
 
 const char *td_unit_name(enum td_unit unit);

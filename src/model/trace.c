@@ -33,7 +33,8 @@ static bool open_sections(struct td_trace *trace)
         if (!td_table_open(&trace->tables[i], &trace->index, i, &td_schemas[i].layout))
             return false;
     td_tracks_open(trace);
-    return true;
+    OPEN_SECTION(trace, TD_SECTION_FIELD_NAMES, field_names, field_name_count);
+    return td_table_open(&trace->fields, &trace->index, TD_SECTION_FIELDS, &td_event_field_layout);
 }
 
 bool td_trace_open(struct td_trace *trace, int fd, uint64_t identity, struct td_error *err)

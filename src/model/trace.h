@@ -15,6 +15,9 @@ struct td_trace {
     struct td_facts facts;
     struct td_strings strings;
     struct td_table tables[TD_TABLE_COUNT];
+    struct td_table fields; /* of the events */
+    const struct td_field_name *field_names;
+    size_t field_name_count;
     struct td_spans gaps; /* where events were lost */
     struct td_tracks tracks;
     const uint32_t *notices; /* what the user should know of this trace */
@@ -37,6 +40,12 @@ static inline const char *td_trace_text(const struct td_trace *trace, uint32_t i
 static inline bool td_trace_has(const struct td_trace *trace, enum td_feature feature)
 {
     return (trace->facts.features & (uint32_t)feature) != 0;
+}
+
+/* The rows that a table has or, for `events`, will have once it is needed. */
+static inline int64_t td_trace_row_count(const struct td_trace *trace, enum td_table_id id)
+{
+    return id == TD_EVENTS && !td_trace_has(trace, TD_LISTS_EVENTS) ? trace->facts.events : trace->tables[id].count;
 }
 
 /* The whole trace, its last instant included. */

@@ -104,8 +104,9 @@ bool td_cube_groups(const struct td_cube *cube, struct td_result *result, const 
             cells->keys[find_key(cells, spec->groups.items[wider->key_count].key)].unit;
     for (; wider->measure_count < cells->measure_count; wider->measure_count++) {
         const struct td_reader *reader = &cells->measures[wider->measure_count].reader;
-        wider->measures[wider->measure_count].reader =
-            (struct td_reader){.column = reader->column, .unit = reader->unit};
+        wider->measures[wider->measure_count] =
+            (struct td_measure){{.column = reader->column, .unit = reader->unit},
+                                .as_number = cells->measures[wider->measure_count].as_number};
     }
     for (size_t cell = 0; cell < cells->all.row_counts.count; cell++) {
         int64_t keys[TD_MAX_ITEMS];

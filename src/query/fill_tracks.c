@@ -28,17 +28,18 @@ static void fill_some(void *context, size_t worker, size_t task)
     struct filler *filler = context;
     const struct td_filling *filling = filler->filling;
     if (!filler->states[worker])
-        filler->states[worker] = td_alloc(filling->lane_count * filling->bins.count, sizeof(struct td_states));
+        filler->states[worker] =
+            td_alloc(filling->picture->lane_count * filling->picture->bins.count, sizeof(struct td_states));
     for (size_t i = task * filler->per_task; i < TD_MIN((task + 1) * filler->per_task, filler->tracks.count); i++)
-        td_track_fill(&filler->tracks.items[i].track, filling->edges_ns, filling->bins.count,
-                      filler->states[worker] + filler->tracks.items[i].lane * filling->bins.count);
+        td_track_fill(&filler->tracks.items[i].track, filling->edges_ns, filling->picture->bins.count,
+                      filler->states[worker] + filler->tracks.items[i].lane * filling->picture->bins.count);
 }
 
 void td_fill_by_tracks(const struct td_filling *filling)
 {
     const struct td_trace *trace = &filling->timeline->query.source->trace;
-    struct filler filler = {filling, .per_task = LOOKUPS_PER_TASK / filling->bins.count + 1,
-                            .states = {filling->states}};
+    struct filler filler = {filling, .per_task = LOOKUPS_PER_TASK / filling->picture->bins.count + 1,
+                            .states = {filling->picture->states}};
     struct td_error never;
 
     for (uint32_t cpu = 0; cpu < trace->facts.cpus; cpu++) {
@@ -53,9 +54,27 @@ void td_fill_by_tracks(const struct td_filling *filling)
     }
     td_parallel((filler.tracks.count + filler.per_task - 1) / filler.per_task, fill_some, &filler, NULL, &never);
     for (size_t worker = 1; worker < TD_MAX_WORKERS; worker++) {
-        for (size_t i = 0; filler.states[worker] && i < filling->lane_count * filling->bins.count; i++)
-            td_states_add(&filling->states[i], filler.states[worker][i]);
+        for (size_t i = 0; filler.states[worker] && i < filling->picture->lane_count * filling->picture->bins.count;
+             i++)
+            td_states_add(&filling->picture->states[i], filler.states[worker][i]);
         free(filler.states[worker]);
     }
     td_vec_free(&filler.tracks);
+}
+
+void td_fill_runs(const struct td_filling *filling)
+{
+    const struct td_picture *picture = filling->picture;
+    const struct td_trace *trace = &filling->timeline->query.source->trace;
+    for (size_t i = 0; i < picture->lane_count * picture->bins.count; i++) {
+        const struct td_lane *lane = &picture->lanes[i / picture->bins.count];
+        const struct td_track track = td_track_of_cpu(trace, lane->kind == TD_LANE_CPU ? lane->id : TD_NONE);
+        const int64_t *edges_ns = filling->edges_ns + i % picture->bins.count;
+        size_t position = td_track_find(&track, edges_ns[0]);
+        if (position == track.count || picture->states[i].run_ns < edges_ns[1] - edges_ns[0])
+            continue;
+        const struct td_switch row = td_trace_switch(trace, td_track_row(&track, position));
+        if (row.in_ns <= edges_ns[0] && row.end_ns >= edges_ns[1])
+            picture->rows[i] = td_track_row(&track, position);
+    }
 }

@@ -1,6 +1,7 @@
 #include "query/filter.h"
+#include "query/value.h"
 
-#include <ctype.h>
+#include <math.h>
 #include <strings.h>
 
 /* Longer ones first. */
@@ -23,9 +24,7 @@ struct head {
 
 static struct head read_head(const char *text)
 {
-    struct head head = {0};
-    while (isalnum((unsigned char)text[head.name_length]) || text[head.name_length] == '_')
-        head.name_length++;
+    struct head head = {.name_length = td_name_length(text)};
     size_t sign_at = head.name_length + strspn(text + head.name_length, " ");
     for (size_t i = 0; i < TD_COUNT(signs) && !head.sign; i++)
         if (strncmp(text + sign_at, signs[i].text, strlen(signs[i].text)) == 0)
@@ -43,11 +42,26 @@ static struct head read_head(const char *text)
     return head;
 }
 
+/* What a field holds is known only once the trace is open. */
+static bool parse_field_value(struct td_clause *clause, struct td_error *err)
+{
+    if (!td_parse_integer(clause->value, &clause->number))
+        clause->number = TD_NULL;
+    if (td_value_is_number(clause->value, &clause->real))
+        return true;
+    clause->real = NAN;
+    return clause->op == TD_EQUALS || td_fail(err, TD_ERR_USAGE, "%s can be ordered only by a number", clause->column);
+}
+
 static bool parse_value(struct td_clause *clause, const struct td_column *column, struct td_error *err)
 {
     clause->is_null = clause->op == TD_EQUALS && strcasecmp(clause->value, "null") == 0;
     if (clause->is_null)
         return true;
+    if (column->unit == TD_UNIT_FIELDS)
+        return td_fail(err, TD_ERR_USAGE, "search all fields with ~, or compare one, as in " TD_FIELD_PREFIX "NAME=1");
+    if (column->unit == TD_UNIT_FIELD)
+        return parse_field_value(clause, err);
     if (td_unit_is_text(column->unit))
         return clause->op == TD_EQUALS ||
                td_fail(err, TD_ERR_USAGE, "%s is text: compare it with ~, !~, = or !=", column->name);

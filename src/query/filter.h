@@ -15,6 +15,7 @@ struct td_clause {
     const char *value; /* within `text` */
     bool is_null;
     int64_t number;
+    double real; /* the same, for an event's field; NAN if the value is text */
     struct td_regex *regex;
 };
 

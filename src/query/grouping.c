@@ -270,10 +270,11 @@ bool td_grouping_scan(struct td_grouping *grouping, const struct td_query *query
     return true;
 }
 
-size_t td_grouping_measure(const struct td_grouping *grouping, const struct td_column *column)
+size_t td_grouping_measure(const struct td_grouping *grouping, struct td_key key)
 {
     size_t m = 0;
-    while (m < grouping->measure_count && grouping->measures[m].reader.column != column)
+    while (m < grouping->measure_count &&
+           (grouping->measures[m].reader.column != key.column || grouping->measures[m].as_number != key.as_number))
         m++;
     return m;
 }
@@ -283,11 +284,11 @@ static bool add_measure(struct td_grouping *grouping, const struct td_query *que
 {
     if (item->total == TD_TOTAL_NONE || item->total == TD_TOTAL_COUNT)
         return true;
-    size_t m = td_grouping_measure(grouping, item->key.column);
+    size_t m = td_grouping_measure(grouping, item->key);
     grouping->measures[m].totals |= 1U << item->total;
     if (m < grouping->measure_count)
         return true;
-    grouping->measure_count++;
+    grouping->measures[grouping->measure_count++].as_number = item->key.as_number;
     return td_reader_init(&grouping->measures[m].reader, query, item->key, err);
 }
 
@@ -305,7 +306,7 @@ static void find_stored_fields(struct td_grouping *grouping)
         struct td_field fields[TD_READER_MOST_FIELDS];
         size_t count = td_reader_fields(&grouping->keys[k], fields);
         for (size_t i = 0; i < count; i++) {
-            if (fields[i].size == sizeof(int64_t)) {
+            if (!fields[i].size || fields[i].size == sizeof(int64_t)) {
                 grouping->stored_count = 0;
                 return;
             }

@@ -18,6 +18,7 @@ struct td_sums {
 /* A column that one or more totals are taken of. */
 struct td_measure {
     struct td_reader reader;
+    bool as_number;
     unsigned totals; /* a bit for each td_total */
 };
 
@@ -72,7 +73,7 @@ static inline const int64_t *td_groups_keys(const struct td_grouping *grouping, 
 }
 
 /* The measure of a column, or the count. */
-size_t td_grouping_measure(const struct td_grouping *grouping, const struct td_column *column);
+size_t td_grouping_measure(const struct td_grouping *grouping, struct td_key key);
 /* The group in `grouping->all` that has `keys`, made if there is none. */
 uint32_t td_grouping_ensure(struct td_grouping *grouping, const int64_t *keys);
 /* Adds group `group` of `from`, which has the same measures, to the one in `grouping->all` that has `keys`. */

@@ -4,7 +4,7 @@ const char *td_lack_of(const struct td_trace *trace, const struct td_schema *sch
 {
     if (schema->id == TD_PATH)
         schema = &td_schemas[TD_SWITCHES];
-    if (!trace->tables[schema->id].count)
+    if (!td_trace_row_count(trace, schema->id))
         return schema->events;
     if (schema->id != TD_SWITCHES || !column)
         return NULL;
@@ -15,7 +15,10 @@ const char *td_lack_of(const struct td_trace *trace, const struct td_schema *sch
     return NULL;
 }
 
-const char *td_lack_remedy(const struct td_trace *trace)
+void td_lack_add_sentence(const struct td_trace *trace, const struct td_schema *schema, const char *lack,
+                          struct td_text *text)
 {
-    return td_trace_text(trace, trace->facts.recipe);
+    uint32_t recipe = schema->id == TD_PATH ? trace->facts.recipe : trace->facts.table_recipes[schema->id];
+    td_text_printf(text, "This trace has no %s.%s%s", lack, recipe ? " Record with: " : "",
+                   td_trace_text(trace, recipe));
 }

@@ -7,7 +7,8 @@
 /* What the trace lacks for `schema`, or for its `column` if that is not NULL: a plural such as "context switches".
  * NULL if it lacks nothing. */
 const char *td_lack_of(const struct td_trace *trace, const struct td_schema *schema, const struct td_column *column);
-/* The command that would have recorded it. */
-const char *td_lack_remedy(const struct td_trace *trace);
+/* Appends a sentence that says so, with the command that would have recorded it if there is one. */
+void td_lack_add_sentence(const struct td_trace *trace, const struct td_schema *schema, const char *lack,
+                          struct td_text *text);
 
 #endif

@@ -1,13 +1,17 @@
 libtd_a_SOURCES += \
 	%D%/bins.c %D%/bins.h \
 	%D%/cube.c %D%/cube.h \
+	%D%/fields.c %D%/fields.h \
+	%D%/fill_rows.c \
 	%D%/fill_scan.c \
 	%D%/fill_tracks.c \
-	%D%/filling.h \
+	%D%/filling.c %D%/filling.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/graph.c %D%/graph.h \
 	%D%/grouping.c %D%/grouping.h \
 	%D%/lacks.c %D%/lacks.h \
 	%D%/listing.c %D%/listing.h \
+	%D%/looks.c %D%/looks.h \
 	%D%/percentiles.c \
 	%D%/pivot.c %D%/pivot.h \
 	%D%/preset.c %D%/preset.h \
@@ -20,6 +24,7 @@ libtd_a_SOURCES += \
 	%D%/scan.c %D%/scan.h \
 	%D%/source.c %D%/source.h \
 	%D%/spec.c %D%/spec.h \
+	%D%/stepping.c \
 	%D%/test.c %D%/test.h \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/totals.c \

@@ -120,8 +120,8 @@ struct td_place td_pivot_child(const struct td_pivot *pivot, const struct td_pla
 
     for (size_t i = 0; i < width; i++) {
         const struct td_item *item = &groups->items[parent->level + i];
-        place.matches[parent->level + i] =
-            (struct td_match){{item->key.column, is_stack(item), parent->stack}, td_result_get(children, i, position)};
+        place.matches[parent->level + i] = (struct td_match){{item->key.column, is_stack(item), .from = parent->stack},
+                                                             td_result_get(children, i, position)};
     }
     place.match_count = parent->level + width;
     int64_t value = place.matches[parent->level].value;

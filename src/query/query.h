@@ -9,11 +9,19 @@ struct td_key {
     const struct td_column *column;
     bool is_step; /* the value is then the stack one frame longer than `from`, or `from` where a row's stack ends */
     uint32_t from;
+    bool as_number; /* of an event's field, only the values that are numbers */
 };
 
 struct td_match {
     struct td_key key;
     int64_t value;
+};
+
+/* What a graph or one of its lanes is limited to. */
+struct td_scope {
+    struct td_filter filter;
+    struct td_match matches[4];
+    size_t match_count;
 };
 
 struct td_query {
@@ -23,8 +31,9 @@ struct td_query {
     const struct td_filter *filter;   /* NULL for none; clauses that do not apply are ignored */
     const struct td_match *matches;
     size_t match_count;
-    const bool *blocks; /* if set, only the blocks that it marks */
-    bool one_thread;    /* only `thread`; in a table of processes or images, its process */
+    const struct td_scope *scope; /* may be NULL */
+    const bool *blocks;           /* if set, only the blocks that it marks */
+    bool one_thread;              /* only `thread`; in a table of processes or images, its process */
     uint32_t thread;
     bool without_idle;
     bool is_urgent; /* it reports no progress, and cannot be cancelled */

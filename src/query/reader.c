@@ -8,12 +8,12 @@ static bool hangs_on_softirqs(const struct td_reader *reader)
     return (from == TD_FROM_READIER || from == TD_FROM_WAKE) && reader->source->softirq_is_own;
 }
 
-static void look_up_threads(struct td_reader *reader)
+static void look_up_lives(struct td_reader *reader, enum td_table_id id)
 {
-    const struct td_table *threads = &reader->source->trace.tables[TD_THREADS];
-    reader->lookup = td_alloc(reader->lookup_count = threads->count, sizeof *reader->lookup);
-    for (uint32_t i = 0; i < threads->count; i++)
-        reader->lookup[i] = td_table_get(threads, reader->column->other, i);
+    const struct td_table *lives = &reader->source->trace.tables[id];
+    reader->lookup = td_alloc(reader->lookup_count = lives->count, sizeof *reader->lookup);
+    for (uint32_t i = 0; i < lives->count; i++)
+        reader->lookup[i] = td_table_get(lives, reader->column->other, i);
 }
 
 static void look_up_frames(struct td_reader *reader)
@@ -68,8 +68,16 @@ bool td_reader_init(struct td_reader *reader, const struct td_query *query, stru
         return false;
     if ((reader->unit == TD_UNIT_STACK || reader->unit == TD_UNIT_NAME) && !td_source_need_names(query->source, err))
         return false;
-    if (from == TD_FROM_THREAD || from == TD_FROM_READIER)
-        look_up_threads(reader);
+    if (from == TD_FROM_EVENT_FIELD) {
+        bool ok = td_field_column_init(&reader->event_field, query->source, key.column, key.as_number, err);
+        reader->unit = reader->event_field.unit;
+        return ok;
+    }
+    if (from == TD_FROM_THREAD || from == TD_FROM_READIER || from == TD_FROM_PROCESS)
+        look_up_lives(reader, from == TD_FROM_PROCESS ? TD_PROCESSES : TD_THREADS);
+    else if (from == TD_FROM_OUTSTANDING)
+        reader->selection_end_ns =
+            query->selection && query->selection->count ? td_vec_last(query->selection).span.end_ns : TD_TIME_MAX;
     else if (from == TD_FROM_MODULE || from == TD_FROM_FUNCTION)
         look_up_frames(reader);
     else if (reader->unit == TD_UNIT_STACK)
@@ -102,6 +110,7 @@ void td_reader_fini(struct td_reader *reader)
 {
     free(reader->lookup);
     td_vec_free(&reader->clip);
+    td_field_column_fini(&reader->event_field);
 }
 
 TD_VECTORISED static void read_spans(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values,
@@ -148,14 +157,36 @@ TD_VECTORISED static void drop_unknown(const struct td_reader *reader, struct td
         values[i] = known[i] & needs ? values[i] : TD_NULL;
 }
 
+static void drop_freed(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+{
+    int64_t known[TD_BLOCK_ROWS], ends_ns[TD_BLOCK_ROWS];
+    td_table_read(reader->table, reader->known, batch, known);
+    td_table_read(reader->table, reader->table->layout->end, batch, ends_ns);
+    for (size_t i = 0; i < batch.count; i++)
+        values[i] = known[i] & TD_SAW_END && ends_ns[i] <= reader->selection_end_ns ? 0 : values[i];
+}
+
+static void read_event_fields(const struct td_reader *reader, struct td_batch batch, int64_t *values)
+{
+    if (reader->column->from == TD_FROM_EVENT_FIELD)
+        td_field_column_read(&reader->event_field, &reader->source->trace, batch, values);
+    for (size_t i = 0; reader->column->from == TD_FROM_ROW && i < batch.count; i++)
+        values[i] = batch.rows[i];
+}
+
 TD_VECTORISED static void read_values(const struct td_reader *reader, struct td_batch batch, int64_t *restrict values,
                                       bool clips)
 {
     const struct td_column *column = reader->column;
+    if (column->from >= TD_FROM_ROW) {
+        read_event_fields(reader, batch, values);
+        return;
+    }
     td_table_read(reader->table, column->field, batch, values);
-
     if (column->from == TD_FROM_SPAN) {
         read_spans(reader, batch, values, clips);
+    } else if (column->from == TD_FROM_OUTSTANDING) {
+        drop_freed(reader, batch, values);
     } else if (reader->lookup) {
         const int64_t *lookup = reader->lookup;
         for (size_t i = 0, limit = reader->lookup_count; i < batch.count; i++)

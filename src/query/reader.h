@@ -3,6 +3,7 @@
 #ifndef TD_QUERY_READER_H
 #define TD_QUERY_READER_H
 
+#include "query/fields.h"
 #include "query/query.h"
 
 struct td_reader {
@@ -15,9 +16,11 @@ struct td_reader {
     size_t lookup_count;
     struct td_spans clip;
     bool clips;
+    int64_t selection_end_ns;
+    struct td_field_column event_field;
 };
 
-/* Fails only when cancelled. A zeroed reader may be finished too. */
+/* Fails when cancelled, or for a field that no event has. A zeroed reader may be finished too. */
 bool td_reader_init(struct td_reader *reader, const struct td_query *query, struct td_key key, struct td_error *err);
 void td_reader_fini(struct td_reader *reader);
 

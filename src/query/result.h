@@ -8,7 +8,7 @@
 #include "query/value.h"
 
 struct td_result_column {
-    char name[32];
+    char name[TD_NAME_SIZE];
     enum td_unit unit;
     struct td_reader reader; /* if it has a column, the values come from it */
     td_values values;        /* otherwise from here; any that are missing are unknown */

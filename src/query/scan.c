@@ -24,6 +24,18 @@ static struct td_match match_of(const struct scan *scan, const char *column, int
     return (struct td_match){{.column = td_schema_column(scan->query->schema, column)}, value};
 }
 
+static bool add_clauses(struct scan *scan, const struct td_filter *filter, struct td_error *err)
+{
+    for (size_t i = 0; filter && i < filter->count; i++) {
+        if (!td_clause_applies(&filter->items[i], scan->query->schema))
+            continue;
+        td_vec_push(&scan->tests, (struct td_test){0});
+        if (!td_test_init(&td_vec_last(&scan->tests), scan->query, &filter->items[i], err))
+            return false;
+    }
+    return true;
+}
+
 static bool add_tests(struct scan *scan, struct td_error *err)
 {
     const struct td_query *query = scan->query;
@@ -35,13 +47,10 @@ static bool add_tests(struct scan *scan, struct td_error *err)
     if (ok && td_query_takes_main_event(query))
         ok = add_match(scan, match_of(scan, "event", query->source->trace.facts.main_event), false, err);
 
-    for (size_t i = 0; ok && query->filter && i < query->filter->count; i++) {
-        if (!td_clause_applies(&query->filter->items[i], query->schema))
-            continue;
-        td_vec_push(&scan->tests, (struct td_test){0});
-        ok = td_test_init(&td_vec_last(&scan->tests), query, &query->filter->items[i], err);
-    }
-    return ok;
+    for (size_t i = 0; ok && query->scope && i < query->scope->match_count; i++)
+        ok = add_match(scan, query->scope->matches[i], false, err);
+    return ok && add_clauses(scan, query->scope ? &query->scope->filter : NULL, err) &&
+           add_clauses(scan, query->filter, err);
 }
 
 static void keep(struct td_batch *batch, uint32_t *rows, const bool *holds)
@@ -78,18 +87,21 @@ TD_VECTORISED static void test_thread(const struct scan *scan, struct td_batch b
     const struct td_trace *trace = &query->source->trace;
     int64_t values[TD_BLOCK_ROWS], wanted = query->one_thread ? query->thread : trace->facts.idle_thread;
 
-    if (query->schema->id == TD_INTERRUPTS) { /* they are no thread's */
+    if (!td_schema_column(query->schema, "pid")) { /* they are no thread's */
         memset(holds, true, batch.count);
         return;
     }
-    if (query->schema->thread.size) {
+    if (query->one_thread && !td_schema_column(query->schema, "tid")) {
+        const struct td_column *pid = td_schema_column(query->schema, "pid");
+        td_table_read(scan->table,
+                      pid->from == TD_FROM_PROCESS ? pid->field : (struct td_field)TD_FIELD(struct td_life, process),
+                      batch, values);
+        wanted = td_trace_thread(trace, query->thread).process;
+    } else if (query->schema->thread.size) {
         td_table_read(scan->table, query->schema->thread, batch, values);
-    } else if (query->schema->id == TD_THREADS) {
+    } else {
         for (size_t i = 0; i < batch.count; i++)
             values[i] = batch.rows[i];
-    } else {
-        td_table_read(scan->table, (struct td_field)TD_FIELD(struct td_life, process), batch, values);
-        wanted = td_trace_thread(trace, query->thread).process;
     }
     bool keeps = query->one_thread;
     for (size_t i = 0; i < batch.count; i++)
@@ -124,6 +136,12 @@ TD_VECTORISED static struct td_batch start_batch(const struct scan *scan, size_t
     return (struct td_batch){rows, (size_t)block->rows, TD_ADJACENT};
 }
 
+/* What is logged on the idle thread in any other table is an interrupt's work, and counts. */
+static bool skips_idle(const struct td_query *query)
+{
+    return query->without_idle && (query->schema->id == TD_SWITCHES || query->schema->id == TD_SAMPLES);
+}
+
 static void scan_task(void *context, size_t worker, size_t task)
 {
     const struct scan *scan = context;
@@ -137,8 +155,7 @@ static void scan_task(void *context, size_t worker, size_t task)
         keep(&batch, rows, holds);
     }
     if (batch.count && !scan->track.rows &&
-        (query->one_thread ||
-         (query->without_idle && query->schema->thread.size && query->source->trace.facts.idle_thread != TD_NONE))) {
+        (query->one_thread || (skips_idle(query) && query->source->trace.facts.idle_thread != TD_NONE))) {
         test_thread(scan, batch, holds);
         keep(&batch, rows, holds);
     }

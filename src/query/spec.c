@@ -13,15 +13,23 @@ const char *td_total_name(enum td_total total)
 
 bool td_total_fits(enum td_total total, const struct td_column *column)
 {
-    if (total == TD_TOTAL_NONE || total == TD_TOTAL_DISTINCT)
+    if (total == TD_TOTAL_NONE || column->unit == TD_UNIT_FIELDS)
+        return total == TD_TOTAL_NONE;
+    if (total == TD_TOTAL_DISTINCT)
         return true;
     bool adds = total == TD_TOTAL_SUM || total == TD_TOTAL_AVG || total == TD_TOTAL_SHARE;
     return total != TD_TOTAL_COUNT && !td_unit_is_text(column->unit) && !(adds && column->unit == TD_UNIT_ADDRESS);
 }
 
+static struct td_key key_of(const struct td_column *column, enum td_total total)
+{
+    return (struct td_key){column,
+                           .as_number = column && column->unit == TD_UNIT_FIELD && total && total < TD_TOTAL_DISTINCT};
+}
+
 struct td_item td_item_of(const struct td_column *column, enum td_total total)
 {
-    struct td_item item = {.key.column = column, .total = total};
+    struct td_item item = {key_of(column, total), .total = total};
     snprintf(item.name, sizeof item.name, "%s%s%s", td_total_name(total), column && total ? ":" : "",
              column ? column->name : "");
     return item;
@@ -58,7 +66,7 @@ bool td_item_parse(const struct td_schema *schema, const char *text, struct td_i
     }
     if (colon && !parse_total(text, (size_t)(colon - text), &item->total, err))
         return false;
-    item->key.column = td_schema_column(schema, name);
+    item->key = key_of(td_schema_column(schema, name), item->total);
     if (!item->key.column)
         return fail_on_column(schema, name, err);
     return td_total_fits(item->total, item->key.column) ||
@@ -104,6 +112,14 @@ bool td_order_parse(const struct td_schema *schema, const char *text, struct td_
 {
     order->descending = *text == '-';
     return td_item_parse(schema, text + (*text == '-' || *text == '+'), &order->item, err);
+}
+
+bool td_item_can_group(const struct td_item *item, struct td_error *err)
+{
+    if (item->total != TD_TOTAL_NONE)
+        return td_fail(err, TD_ERR_USAGE, "%s is a total, and cannot be grouped by", item->name);
+    return item->key.column->unit != TD_UNIT_FIELDS ||
+           td_fail(err, TD_ERR_USAGE, "group by one field, as in " TD_FIELD_PREFIX "NAME");
 }
 
 bool td_spec_groups(const struct td_spec *spec)

@@ -25,7 +25,7 @@ enum { TD_MAX_ITEMS = 48 };
 struct td_item {
     struct td_key key;
     enum td_total total;
-    char name[32]; /* as typed */
+    char name[TD_NAME_SIZE]; /* as typed */
 };
 
 struct td_items {
@@ -57,6 +57,7 @@ bool td_order_parse(const struct td_schema *schema, const char *text, struct td_
 
 const char *td_total_name(enum td_total total);
 bool td_total_fits(enum td_total total, const struct td_column *column);
+bool td_item_can_group(const struct td_item *item, struct td_error *err);
 /* Whether rows are summed up, into groups or into one. */
 bool td_spec_groups(const struct td_spec *spec);
 

@@ -2,14 +2,20 @@
 
 #include "query/value.h"
 
+static bool is_equal(const struct td_clause *clause, enum td_unit unit, const char *text)
+{
+    int64_t number;
+    return strcmp(text, clause->value) == 0 || (unit == TD_UNIT_MIXED && clause->number != TD_NULL &&
+                                                td_parse_integer(text, &number) && number == clause->number);
+}
+
 static bool *judge_texts(const struct td_source *source, enum td_unit unit, const struct td_clause *clause)
 {
     size_t count = td_value_count(source, unit);
     bool *passes = td_alloc(count, sizeof *passes);
     for (size_t i = 0; i < count; i++) {
         const char *text = td_value_string(source, unit, (int64_t)i);
-        passes[i] =
-            *text && (clause->regex ? td_regex_matches(clause->regex, 0, text) : strcmp(text, clause->value) == 0);
+        passes[i] = *text && (clause->regex ? td_regex_matches(clause->regex, 0, text) : is_equal(clause, unit, text));
     }
     return passes;
 }
@@ -28,6 +34,23 @@ bool *td_test_verdicts(const struct td_source *source, enum td_unit unit, const 
     return passes;
 }
 
+/* Makes the clause's number one of the field's unit. False if no value of that can be equal to it. */
+static bool fit_number(struct td_clause *clause, enum td_unit unit)
+{
+    if (unit == TD_UNIT_DECIMAL)
+        clause->number = td_datum_rounded(td_datum_of_real(clause->real * TD_DECIMAL_ONE));
+    if (clause->number != TD_NULL || clause->op == TD_EQUALS)
+        return clause->number != TD_NULL;
+    clause->number = td_datum_rounded(td_datum_of_real(clause->real));
+    if (clause->number == TD_NULL || unit == TD_UNIT_DECIMAL)
+        clause->number = clause->real < 0 ? -INT64_MAX : INT64_MAX;
+    else if (clause->op == TD_LESS)
+        clause->number += (double)clause->number < clause->real;
+    else
+        clause->number -= (double)clause->number > clause->real;
+    return true;
+}
+
 static bool add_column(struct td_test *test, const struct td_query *query, struct td_key key, struct td_error *err)
 {
     td_vec_push(&test->columns, (struct td_test_column){0});
@@ -36,8 +59,13 @@ static bool add_column(struct td_test *test, const struct td_query *query, struc
         return false;
 
     enum td_unit unit = column->reader.unit;
-    if (!td_unit_is_text(unit) || !test->clause.value || test->clause.is_null)
+    if (!test->clause.value || test->clause.is_null)
         return true;
+    if (!td_unit_is_text(unit)) {
+        if (key.column->unit == TD_UNIT_FIELD && !test->clause.regex && !fit_number(&test->clause, unit))
+            td_reader_fini(&test->columns.items[--test->columns.count].reader);
+        return true;
+    }
     if (!test->verdicts[unit])
         test->verdicts[unit] = td_test_verdicts(query->source, unit, &test->clause);
     if (memchr(test->verdicts[unit], true, td_value_count(query->source, unit)))
@@ -51,10 +79,14 @@ bool td_test_init(struct td_test *test, const struct td_query *query, const stru
                   struct td_error *err)
 {
     *test = (struct td_test){.clause = *clause};
-    for (size_t i = 0; i < query->schema->column_count; i++) {
+    if (clause->column &&
+        !add_column(
+            test, query,
+            (struct td_key){td_schema_column(query->schema, clause->column), .as_number = clause->op >= TD_LESS}, err))
+        return false;
+    for (size_t i = 0; !clause->column && i < query->schema->column_count; i++) {
         const struct td_column *column = &query->schema->columns[i];
-        bool wanted = clause->column ? strcmp(clause->column, column->name) == 0 : td_unit_is_text(column->unit);
-        if (wanted && !add_column(test, query, (struct td_key){.column = column}, err))
+        if (td_unit_is_wordy(column->unit) && !add_column(test, query, (struct td_key){.column = column}, err))
             return false;
     }
     return td_regex_check(clause->regex, err);

@@ -1,175 +1,231 @@
+#include "query/timeline.h"
+
 #include "query/filling.h"
+#include "query/result.h"
 #include "query/value.h"
 
-enum { LEVELS = 8 };
-
-const struct td_graph td_graphs[TD_LANE_KINDS] = {
-    {"cpu", "Use of all CPUs together"},
-    {"cpus", "Use of each CPU"},
-    {"processes", "CPU use of each process"},
-    {"threads", "Each thread running, ready and waiting"},
-};
-
-struct td_timeline td_timeline_of(struct td_source *source, const struct td_filter *filter)
+static bool bind(struct td_timeline *timeline, struct td_reader *reader, const char *name, struct td_error *err)
 {
-    const struct td_trace *trace = &source->trace;
-    bool only_samples_fit =
-        td_filter_misfit(filter, &td_schemas[TD_SWITCHES]) && !td_filter_misfit(filter, &td_schemas[TD_SAMPLES]);
-    bool sampled = !td_trace_has(trace, TD_HAS_SWITCHES) || only_samples_fit;
-    return (struct td_timeline){
-        .query = {source, &td_schemas[sampled ? TD_SAMPLES : TD_SWITCHES],
-                  .filter = filter && filter->count ? filter : NULL, .without_idle = true, .one_event = true},
-        .is_time = !sampled || td_trace_has(trace, TD_MAIN_EVENT_IS_TIME),
-    };
+    struct td_item item;
+    return !name || (td_item_parse(timeline->query.schema, name, &item, err) &&
+                     td_reader_init(reader, &timeline->query, item.key, err));
 }
 
-size_t td_lane_id_count(const struct td_trace *trace, enum td_lane_kind kind)
+static bool bind_labels(struct td_timeline *timeline, struct td_error *err)
 {
-    const size_t counts[] = {1, trace->facts.cpus, trace->tables[TD_PROCESSES].count, trace->tables[TD_THREADS].count};
-    return counts[kind];
+    struct td_items labels = {0};
+    bool ok = !timeline->plot.graph->label ||
+              td_items_parse(timeline->query.schema, timeline->plot.graph->label, &labels, err);
+    for (size_t i = 0; ok && i < TD_MIN(labels.count, TD_LABEL_COLUMNS); i++)
+        ok = bind(timeline, &timeline->labels[i], labels.items[i].name, err);
+    return ok;
+}
+
+static enum td_lane_kind kind_of_split(const struct td_plot *plot)
+{
+    static const char *const names[] = {"cpu", "process", "thread"};
+    for (size_t i = 0; plot->split && plot->graph->shape <= TD_SHAPE_FREE && i < TD_COUNT(names); i++)
+        if (strcmp(plot->split, names[i]) == 0)
+            return (enum td_lane_kind)(TD_LANE_CPU + i);
+    return plot->split ? TD_LANE_VALUE : TD_LANE_TOTAL;
+}
+
+static bool applies_at_all(const struct td_filter *filter, const struct td_schema *schema)
+{
+    for (size_t i = 0; filter && i < filter->count; i++)
+        if (td_clause_applies(&filter->items[i], schema))
+            return true;
+    return false;
+}
+
+bool td_timeline_init(struct td_timeline *timeline, struct td_source *source, struct td_plot plot,
+                      const struct td_filter *filter, bool keeps_sums, struct td_error *err)
+{
+    const struct td_schema *schema = td_graph_schema(plot.graph, &source->trace, filter);
+    bool is_filtered = plot.graph->shape != TD_SHAPE_FREE && applies_at_all(filter, schema);
+    *timeline = (struct td_timeline){
+        plot,
+        {source, schema, .filter = is_filtered ? filter : NULL, .scope = &timeline->scope, .without_idle = true,
+         .one_event = true},
+        .split_kind = kind_of_split(&plot),
+        .is_time = schema->id == TD_SAMPLES ? td_trace_has(&source->trace, TD_MAIN_EVENT_IS_TIME)
+                                            : plot.graph->shape < TD_SHAPE_SUM,
+        .known = keeps_sums ? td_alloc(1, sizeof *timeline->known) : NULL,
+    };
+    td_scope_init(&timeline->scope, &source->trace, schema, &plot, &(struct td_lane){.kind = TD_LANE_TOTAL});
+    return bind(timeline, &timeline->amount, plot.graph->amount, err) && bind_labels(timeline, err) &&
+           (timeline->split_kind != TD_LANE_VALUE ||
+            (bind(timeline, &timeline->splits[0], plot.split, err) &&
+             bind(timeline, &timeline->splits[1], timeline->splits[0].column->id, err)));
+}
+
+void td_timeline_fini(struct td_timeline *timeline)
+{
+    for (size_t i = 0; i < TD_COUNT(timeline->splits); i++)
+        td_reader_fini(&timeline->splits[i]);
+    for (size_t i = 0; i < TD_COUNT(timeline->labels); i++)
+        td_reader_fini(&timeline->labels[i]);
+    td_reader_fini(&timeline->amount);
+    td_filter_fini(&timeline->scope.filter);
+    if (timeline->known)
+        td_block_sums_fini(timeline->known);
+    free(timeline->known);
+    *timeline = (struct td_timeline){.known = NULL};
 }
 
 static bool needs_scan(const struct td_timeline *timeline, enum td_lane_kind kind, bool listing)
 {
     const struct td_trace *trace = &timeline->query.source->trace;
     if (kind == TD_LANE_THREAD && !listing)
-        return !td_trace_has(trace, TD_HAS_SWITCHES);
-    return timeline->query.filter || timeline->query.schema->id == TD_SAMPLES ||
-           (kind == TD_LANE_TOTAL && td_trace_has(trace, TD_HAS_RUNS_WITHOUT_CPU));
+        return !td_trace_has(trace, TD_HAS_SWITCHES) || timeline->plot.graph->table == TD_SAMPLES;
+    return timeline->query.filter || timeline->scope.match_count || timeline->query.schema->id != TD_SWITCHES ||
+           kind == TD_LANE_VALUE || (kind == TD_LANE_TOTAL && td_trace_has(trace, TD_HAS_RUNS_WITHOUT_CPU));
+}
+
+/* Time that the trace does not cover is not known to be free. */
+static void keep_free_time(const struct td_filling *filling)
+{
+    const struct td_picture *picture = filling->picture;
+    const struct td_trace *trace = &filling->timeline->query.source->trace;
+    for (size_t i = 0; i < picture->lane_count * picture->bins.count; i++) {
+        const int64_t *edges_ns = filling->edges_ns + i % picture->bins.count;
+        const struct td_span bin = td_span_clip((struct td_span){edges_ns[0], edges_ns[1]}, trace->facts.active);
+        int64_t all_ns = td_scale(td_span_length(bin) - td_spans_overlap(&trace->gaps, bin),
+                                  td_lane_capacity(filling->timeline, &picture->lanes[i / picture->bins.count]), 1);
+        picture->states[i].run_ns = TD_MAX(all_ns - picture->states[i].run_ns, 0);
+    }
 }
 
 /* `matched` is set when lanes are being listed, and gets those that a scan found rows for. */
 static bool fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
-                 struct td_bins bins, struct td_states *states, bool *matched, struct td_error *err)
+                 struct td_bins bins, struct td_picture *picture, bool *matched, struct td_error *err)
 {
-    const struct td_trace *trace = &timeline->query.source->trace;
-    int64_t *edges_ns = td_alloc(bins.count + 1, sizeof *edges_ns);
-    struct td_filling by_tracks = {timeline, lanes, lane_count, bins, edges_ns, .states = states}, by_scan = by_tracks;
-    bool scans = false;
-
-    for (size_t i = 0; i <= bins.count; i++)
-        edges_ns[i] = td_bins_edge(bins, i);
-    for (size_t i = 0; i < lane_count; i++) {
-        enum td_lane_kind kind = lanes[i].kind;
-        struct td_filling *pass = needs_scan(timeline, kind, matched != NULL) ? &by_scan : &by_tracks;
-        scans |= pass == &by_scan;
-        if (!pass->lane_of[kind])
-            pass->lane_of[kind] = td_alloc(td_lane_id_count(trace, kind), sizeof(uint32_t));
-        if (lanes[i].id < td_lane_id_count(trace, kind))
-            pass->lane_of[kind][lanes[i].id] = (uint32_t)i + 1;
+    enum td_shape shape = timeline->plot.graph->shape;
+    size_t cells = lane_count * bins.count;
+    *picture =
+        (struct td_picture){bins,
+                            td_duplicate(lanes, lane_count, sizeof *lanes),
+                            lane_count,
+                            td_alloc(cells, sizeof *picture->states),
+                            memset(td_alloc(cells, sizeof *picture->rows), UINT8_MAX, cells * sizeof *picture->rows),
+                            .bands = shape == TD_SHAPE_OFFSETS ? td_alloc(cells, sizeof *picture->bands) : NULL};
+    struct td_filling by_tracks, by_scan;
+    bool scans = false, ok = true;
+    td_filling_init(&by_tracks, timeline, picture);
+    td_filling_init(&by_scan, timeline, picture);
+    for (uint32_t i = 0; i < lane_count; i++) {
+        bool is_scanned = needs_scan(timeline, lanes[i].kind, matched != NULL);
+        td_filling_add_lane(is_scanned ? &by_scan : &by_tracks, i);
+        scans |= is_scanned;
     }
-    td_fill_by_tracks(&by_tracks);
-    bool ok = !scans || td_fill_by_scan(&by_scan, matched, err);
 
-    for (size_t kind = 0; kind < TD_LANE_KINDS; kind++) {
-        free(by_tracks.lane_of[kind]);
-        free(by_scan.lane_of[kind]);
-    }
-    free(edges_ns);
+    if (shape <= TD_SHAPE_FREE)
+        td_fill_by_tracks(&by_tracks);
+    if (scans)
+        ok = shape <= TD_SHAPE_SUM ? td_fill_by_scan(&by_scan, matched, err) : td_fill_by_rows(&by_scan, err);
+    if (shape == TD_SHAPE_FREE)
+        keep_free_time(&by_tracks);
+    if (shape == TD_SHAPE_CPU && timeline->plot.graph->label)
+        td_fill_runs(&by_tracks);
+    td_filling_fini(&by_tracks);
+    td_filling_fini(&by_scan);
     return ok;
 }
 
 bool td_timeline_fill(const struct td_timeline *timeline, const struct td_lane *lanes, size_t lane_count,
-                      struct td_bins bins, struct td_states *states, struct td_error *err)
+                      struct td_bins bins, struct td_picture *picture, struct td_error *err)
 {
-    return fill(timeline, lanes, lane_count, bins, states, NULL, err);
+    return fill(timeline, lanes, lane_count, bins, picture, NULL, err);
 }
 
-static int compare_lanes(const void *left, const void *right)
+void td_picture_fini(struct td_picture *picture)
+{
+    free(picture->lanes);
+    free(picture->states);
+    free(picture->rows);
+    free(picture->bands);
+    *picture = (struct td_picture){.lane_count = 0};
+}
+
+/* Each lane's `wait_ns` is when its first row starts, if that is within the trace. */
+static bool list_values(const struct td_timeline *timeline, struct td_span span, td_lanes *lanes, struct td_error *err)
+{
+    struct td_query query = timeline->query;
+    struct td_spec spec = {0};
+    struct td_result groups;
+    query.selection = TD_ONE_SPAN(span);
+    for (size_t i = 0; i < TD_COUNT(timeline->splits) && timeline->splits[i].column; i++)
+        td_items_add(&spec.groups, td_item_of(timeline->splits[i].column, TD_TOTAL_NONE));
+    if (timeline->plot.graph->shape == TD_SHAPE_BARS)
+        td_items_add(&spec.columns, td_item_of(td_schema_column(query.schema, "start"), TD_TOTAL_MIN));
+
+    bool ok = td_result_of_groups(&groups, &query, &spec, err);
+    for (size_t i = 0; ok && i < groups.rows.count; i++) {
+        struct td_lane lane = {.kind = TD_LANE_VALUE};
+        int64_t start_ns = spec.columns.count ? td_result_get(&groups, spec.groups.count, i) : TD_NULL;
+        for (size_t k = 0; k < spec.groups.count; k++)
+            lane.values[k] = td_result_get(&groups, k, i);
+        lane.total.wait_ns = start_ns == TD_NULL ? TD_TIME_MAX : start_ns;
+        td_vec_push(lanes, lane);
+    }
+    td_result_fini(&groups);
+    return ok;
+}
+
+static int compare_lanes(const void *left, const void *right, void *context)
 {
     const struct td_lane *a = left, *b = right;
-    if (a->kind != b->kind)
-        return TD_COMPARE(a->kind, b->kind);
-    return a->kind > TD_LANE_CPU && a->total.run_ns != b->total.run_ns ? TD_COMPARE(b->total.run_ns, a->total.run_ns)
-                                                                       : TD_COMPARE(a->id, b->id);
+    const struct td_timeline *timeline = context;
+    bool is_value = a->kind == TD_LANE_VALUE, is_bars = timeline->plot.graph->shape == TD_SHAPE_BARS;
+    bool is_numbered = a->kind == TD_LANE_CPU || (is_value && strcmp(timeline->plot.split, "cpu") == 0);
+    int order = TD_COMPARE(a->kind, b->kind);
+    if (!order && !is_numbered)
+        order = is_bars ? TD_COMPARE(a->total.wait_ns, b->total.wait_ns) : TD_COMPARE(b->total.run_ns, a->total.run_ns);
+    if (!order)
+        order = a->values[1] != b->values[1] ? TD_COMPARE(a->values[1], b->values[1])
+                                             : TD_COMPARE(a->values[0], b->values[0]);
+    return order ? order : TD_COMPARE(a->id, b->id);
 }
 
-bool td_timeline_list(const struct td_timeline *timeline, unsigned kinds, struct td_span span, td_lanes *lanes,
-                      struct td_error *err)
+bool td_timeline_list(const struct td_timeline *timeline, struct td_span span, td_lanes *lanes, struct td_error *err)
 {
+    enum td_lane_kind kind = timeline->split_kind;
     size_t first = lanes->count;
+    struct td_picture totals = {.lane_count = 0};
     td_lanes all = {0};
-    for (enum td_lane_kind kind = 0; kind < TD_LANE_KINDS; kind++)
-        for (uint32_t id = 0; kinds >> kind & 1 && id < td_lane_id_count(&timeline->query.source->trace, kind); id++)
-            td_vec_push(&all, (struct td_lane){.kind = kind, .id = id});
+    if (!(timeline->plot.graph->traits & TD_GRAPH_LANES_ONLY) || kind == TD_LANE_TOTAL)
+        td_vec_push(&all, (struct td_lane){.kind = TD_LANE_TOTAL});
+    for (uint32_t id = 0; kind != TD_LANE_TOTAL && id < td_lane_id_count(&timeline->query.source->trace, kind); id++)
+        td_vec_push(&all, (struct td_lane){.kind = kind, .id = id});
 
-    struct td_states *totals = td_alloc(all.count, sizeof *totals);
-    bool *matched = td_alloc(all.count, sizeof *matched);
-    bool ok = fill(timeline, all.items, all.count, (struct td_bins){span, 1}, totals, matched, err);
-    for (size_t i = 0; ok && i < all.count; i++)
-        if (all.items[i].kind <= TD_LANE_CPU || matched[i] || totals[i].run_ns || totals[i].ready_ns ||
-            totals[i].wait_ns)
-            td_vec_push(lanes, (struct td_lane){all.items[i].kind, all.items[i].id, totals[i]});
+    bool ok = kind != TD_LANE_VALUE || list_values(timeline, span, &all, err),
+         *matched = td_alloc(all.count, sizeof *matched);
+    ok = ok && fill(timeline, all.items, all.count, (struct td_bins){span, 1}, &totals,
+                    kind == TD_LANE_TOTAL ? NULL : matched, err);
+    for (size_t i = 0; ok && i < all.count; i++) {
+        struct td_lane lane = all.items[i];
+        td_states_add(&lane.total, totals.states[i]);
+        if (lane.kind <= TD_LANE_CPU || matched[i] || lane.total.run_ns || lane.total.ready_ns || lane.total.wait_ns ||
+            lane.kind == TD_LANE_VALUE)
+            td_vec_push(lanes, lane);
+    }
     if (lanes->count > first)
-        qsort(lanes->items + first, lanes->count - first, sizeof *lanes->items, compare_lanes);
+        qsort_r(lanes->items + first, lanes->count - first, sizeof *lanes->items, compare_lanes,
+                &(struct td_timeline){.plot = timeline->plot});
+    td_picture_fini(&totals);
     td_vec_free(&all);
-    free(totals);
     free(matched);
     return ok;
 }
 
-static int64_t cpus_of(const struct td_timeline *timeline, const struct td_lane *lane)
+int64_t td_lane_capacity(const struct td_timeline *timeline, const struct td_lane *lane)
 {
-    return lane->kind == TD_LANE_TOTAL ? TD_MAX(timeline->query.source->trace.facts.cpus, 1) : 1;
+    bool is_machine = lane->kind == TD_LANE_TOTAL && timeline->plot.graph->shape <= TD_SHAPE_FREE &&
+                      timeline->plot.process == TD_NONE;
+    return is_machine ? TD_MAX(timeline->query.source->trace.facts.cpus, 1) : 1;
 }
 
 int64_t td_lane_usage(const struct td_timeline *timeline, const struct td_lane *lane, int64_t run_ns, int64_t length_ns)
 {
-    return timeline->is_time ? td_share(run_ns / cpus_of(timeline, lane), length_ns) : TD_NULL;
-}
-
-void td_lane_add_name(const struct td_trace *trace, const struct td_lane *lane, struct td_text *text)
-{
-    if (lane->kind == TD_LANE_THREAD) {
-        td_trace_add_thread_label(trace, lane->id, text);
-    } else if (lane->kind == TD_LANE_PROCESS) {
-        const struct td_life process = td_trace_process(trace, lane->id);
-        td_text_add_clean(text, process.process_name ? td_trace_text(trace, process.process_name) : "process");
-        td_text_printf(text, " %u", process.pid);
-    } else if (lane->kind == TD_LANE_CPU) {
-        td_text_printf(text, "CPU %u", lane->id);
-    } else {
-        td_text_add(text, "CPU");
-    }
-}
-
-/* A process can use several CPUs, and a counter has no ceiling, so those are drawn against their own peak. */
-static int64_t full_height(const struct td_timeline *timeline, const struct td_lane *lane, struct td_bins bins,
-                           const struct td_states *states)
-{
-    int64_t length_ns = td_span_length(bins.span) / (int64_t)bins.count;
-    int64_t height = timeline->is_time ? td_scale(length_ns, cpus_of(timeline, lane), 1) : 0;
-    for (size_t i = 0; (lane->kind == TD_LANE_PROCESS || !timeline->is_time) && i < bins.count; i++)
-        height = TD_MAX(height, states[i].run_ns);
-    return TD_MAX(height, 1);
-}
-
-void td_lane_cells(const struct td_timeline *timeline, const struct td_lane *lane, struct td_bins bins,
-                   const struct td_states *states, struct td_cell *cells)
-{
-    const struct td_spans *gaps = &timeline->query.source->trace.gaps;
-    int64_t height = full_height(timeline, lane, bins, states);
-
-    for (size_t i = 0; i < bins.count; i++) {
-        const struct td_span bin = {td_bins_edge(bins, i), td_bins_edge(bins, i + 1)};
-        const struct td_states *state = &states[i];
-        int64_t level = (td_scale(TD_CLAMP(state->run_ns, 0, height), (int64_t)2 * LEVELS, height) + 1) / 2;
-        cells[i] = (struct td_cell){TD_LOOK_NOTHING, (uint8_t)TD_MAX(level, 1)};
-        if (state->ready_ns > state->run_ns && state->ready_ns > td_span_length(bin) / LEVELS)
-            cells[i].look = TD_LOOK_READY;
-        else if (state->run_ns > 0)
-            cells[i].look = TD_LOOK_RUNNING;
-        else if (td_spans_overlap(gaps, bin) > td_span_length(bin) / 2)
-            cells[i].look = TD_LOOK_LOST;
-        else if (state->wait_ns > 0 || state->ready_ns > 0)
-            cells[i].look = TD_LOOK_WAITING;
-    }
-}
-
-const char *td_cell_glyph(struct td_cell cell, bool ascii)
-{
-    static const char *const levels[2][LEVELS] = {{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
-                                                  {"_", "_", "-", "-", "=", "=", "#", "#"}};
-    static const char *const looks[2][TD_LOOK_LOST + 1] = {{" ", "", "▒", "·", "?"}, {" ", "", "~", ".", "?"}};
-    return cell.look == TD_LOOK_RUNNING ? levels[ascii][cell.level - 1] : looks[ascii][cell.look];
+    return timeline->is_time ? td_share(run_ns / td_lane_capacity(timeline, lane), length_ns) : TD_NULL;
 }

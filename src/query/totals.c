@@ -53,7 +53,7 @@ static void add_total(const struct totaller *totaller, const struct td_item *ite
         column->values = totaller->grouping->all.row_counts;
         td_vec_unshare(&column->values);
     } else if (item->total != TD_TOTAL_NONE) {
-        fill_total(totaller, td_grouping_measure(totaller->grouping, item->key.column), item->total, column);
+        fill_total(totaller, td_grouping_measure(totaller->grouping, item->key), item->total, column);
     }
 }
 

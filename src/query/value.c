@@ -1,8 +1,11 @@
 #include "query/value.h"
 
 #include "base/sort.h"
+#include "query/fields.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <strings.h>
 
 size_t td_value_count(const struct td_source *source, enum td_unit unit)
@@ -13,6 +16,7 @@ size_t td_value_count(const struct td_source *source, enum td_unit unit)
     case TD_UNIT_NAME:
         return source->names.strings.count;
     case TD_UNIT_LABEL:
+    case TD_UNIT_MIXED:
         return source->labels.offsets.count;
     case TD_UNIT_WAKE:
         return TD_WAKE_SOFTIRQ;
@@ -38,6 +42,7 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
     case TD_UNIT_NAME:
         return td_names_text(names, (uint32_t)value);
     case TD_UNIT_LABEL:
+    case TD_UNIT_MIXED:
         return td_interner_get(&source->labels, (uint32_t)value);
     case TD_UNIT_WAKE:
         return td_wake_name(value);
@@ -62,6 +67,7 @@ void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_
         return;
     switch (unit) {
     case TD_UNIT_ID:
+    case TD_UNIT_DECIMAL:
         td_value_add_number(unit, value, text);
         break;
     case TD_UNIT_COUNT:
@@ -84,6 +90,9 @@ void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_
     case TD_UNIT_FLAG:
         td_text_add(text, value ? "yes" : "no");
         break;
+    case TD_UNIT_FIELDS:
+        td_fields_add_text(&source->trace, (uint32_t)value, text);
+        break;
     case TD_UNIT_STACK:
         add_stack(source, value, text);
         break;
@@ -98,10 +107,19 @@ void td_value_add_number(enum td_unit unit, int64_t value, struct td_text *text)
     uint64_t size = negative ? -(uint64_t)value : (uint64_t)value;
     if (negative)
         td_text_add(text, "-");
-    if (unit == TD_UNIT_SHARE)
+    if (unit == TD_UNIT_SHARE || unit == TD_UNIT_DECIMAL)
         td_text_printf(text, "%" PRIu64 ".%06" PRIu64, size / TD_SHARE_PER_PERCENT, size % TD_SHARE_PER_PERCENT);
     else
         td_text_add_decimal(text, size);
+}
+
+bool td_value_is_number(const char *text, double *number)
+{
+    const char *digits = text + (*text == '-');
+    char *end;
+    *number = strtod(text, &end);
+    bool is_padded = digits[0] == '0' && digits[1] && digits[1] != 'x' && digits[1] != '.';
+    return isdigit((unsigned char)*digits) && !is_padded && !*end && isfinite(*number);
 }
 
 struct dictionary {
@@ -113,8 +131,14 @@ static int compare_texts(const void *left, const void *right, void *context)
 {
     const struct dictionary *dictionary = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = strcasecmp(td_value_string(dictionary->source, dictionary->unit, a),
-                           td_value_string(dictionary->source, dictionary->unit, b));
+    const char *texts[] = {td_value_string(dictionary->source, dictionary->unit, a),
+                           td_value_string(dictionary->source, dictionary->unit, b)};
+    double numbers[] = {INFINITY, INFINITY}; /* they come before text */
+    for (size_t i = 0; dictionary->unit == TD_UNIT_MIXED && i < TD_COUNT(texts); i++)
+        if (!td_value_is_number(texts[i], &numbers[i]))
+            numbers[i] = INFINITY;
+    int order = TD_COMPARE(numbers[0], numbers[1]);
+    order = order ? order : strcasecmp(texts[0], texts[1]);
     return order ? order : TD_COMPARE(a, b);
 }
 

@@ -5,7 +5,7 @@
 
 #include "query/source.h"
 
-enum { TD_SHARE_PER_PERCENT = 1000000 };
+enum { TD_DECIMAL_ONE = 1000000, TD_SHARE_PER_PERCENT = TD_DECIMAL_ONE };
 
 /* How many values a unit of text has. They are the numbers below that. */
 size_t td_value_count(const struct td_source *source, enum td_unit unit);
@@ -15,6 +15,8 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
 void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_t value, struct td_text *text);
 /* Appends a number as programs read it. */
 void td_value_add_number(enum td_unit unit, int64_t value, struct td_text *text);
+/* Whether a value of TD_UNIT_MIXED is a number. */
+bool td_value_is_number(const char *text, double *number);
 /* Sorts `ids` by their `values`, stably, with unknown ones last. Overwrites `values`. */
 void td_value_sort(const struct td_source *source, enum td_unit unit, bool descending, int64_t *values, uint32_t *ids,
                    size_t count);

@@ -9,15 +9,23 @@
 
 enum { CHUNK_SIZE = 1 << 20, MAX_MEMBERS = 100000, SPARE_DISK_BYTES = 64 << 20 };
 
+/* A trace that was unpacked. */
+struct member {
+    struct td_mapping bytes;
+    const struct td_format *format;
+    int likelihood;
+    char *name;
+};
+
 struct unpacker {
-    struct td_builder *builder;
+    const struct td_cache_entry *cache;
+    const struct td_progress *progress;
     struct archive *archive;
     uint8_t *chunk;
-    size_t input_size;
-    int out_fd, best; /* `best` is the likelihood of what was written */
-    size_t trace_count;
-    struct td_text name; /* of what was written */
-    char *damage;        /* why the input ended early */
+    size_t input_size, trace_count;
+    TD_VEC(struct member) members;
+    size_t best;
+    char *damage; /* why the input ended early */
 };
 
 static void note_damage(struct unpacker *unpacker)
@@ -50,35 +58,48 @@ static bool check_room(int fd, struct td_error *err)
 }
 
 /* The first `size` bytes are in the chunk. */
-static bool write_member(struct unpacker *unpacker, size_t size, struct td_error *err)
+static bool write_member(struct unpacker *unpacker, size_t size, struct td_mapping *bytes, struct td_error *err)
 {
-    if (ftruncate(unpacker->out_fd, 0) != 0)
-        return td_fail_errno(err, "cannot unpack it");
-    for (uint64_t offset = 0; size; offset += size, size = read_chunk(unpacker, CHUNK_SIZE)) {
+    int fd;
+    if (!td_cache_scratch(unpacker->cache, &fd, err))
+        return false;
+    bool ok = true;
+    for (uint64_t offset = 0; ok && size; offset += size, size = read_chunk(unpacker, CHUNK_SIZE)) {
         uint64_t consumed = (uint64_t)archive_filter_bytes(unpacker->archive, -1);
-        if (!check_room(unpacker->out_fd, err) ||
-            !td_file_write_at(unpacker->out_fd, unpacker->chunk, size, offset, err) ||
-            !td_progress_report(unpacker->builder->progress, "Unpacking", consumed, unpacker->input_size, err))
-            return false;
+        ok = check_room(fd, err) && td_file_write_at(fd, unpacker->chunk, size, offset, err) &&
+             td_progress_report(unpacker->progress, "Unpacking", consumed, unpacker->input_size, err);
     }
-    return true;
+    ok = ok && td_mapping_open(bytes, fd, err);
+    close(fd);
+    return ok;
 }
 
+static bool belongs(const struct member *best, const struct td_format *format, struct td_cursor head)
+{
+    return format == best->format && format->belongs_with &&
+           format->belongs_with(head, td_mapping_cursor(&best->bytes));
+}
+
+/* Only a trace that may be part of the likeliest recording is unpacked. */
 static bool consider_member(struct unpacker *unpacker, struct archive_entry *entry, struct td_error *err)
 {
-    int likelihood;
-    size_t size = read_chunk(unpacker, TD_FORMAT_HEAD_SIZE);
-    if (!td_format_of(td_cursor_over(unpacker->chunk, size), &likelihood))
+    const struct td_cursor head = td_cursor_over(unpacker->chunk, read_chunk(unpacker, TD_FORMAT_HEAD_SIZE));
+    const struct member *best = unpacker->members.count ? &unpacker->members.items[unpacker->best] : NULL;
+    struct member member = {0};
+    member.format = td_format_of(head, &member.likelihood);
+    unpacker->trace_count += member.format != NULL;
+    if (!member.format || unpacker->members.count == TD_MAX_FILES ||
+        (best && member.likelihood <= best->likelihood && !belongs(best, member.format, head)))
         return true;
-    unpacker->trace_count++;
-    if (likelihood <= unpacker->best)
-        return true;
+    if (!write_member(unpacker, head.left, &member.bytes, err))
+        return false;
 
     const char *name = archive_entry_pathname(entry);
-    unpacker->best = likelihood;
-    td_text_truncate(&unpacker->name, 0);
-    td_text_add(&unpacker->name, name ? td_file_name(name) : "one");
-    return write_member(unpacker, size, err);
+    member.name = td_format("%s", name ? td_file_name(name) : "one");
+    if (best && member.likelihood > best->likelihood)
+        unpacker->best = unpacker->members.count;
+    td_vec_push(&unpacker->members, member);
+    return true;
 }
 
 static bool walk_members(struct unpacker *unpacker, struct td_error *err)
@@ -98,29 +119,47 @@ static bool walk_members(struct unpacker *unpacker, struct td_error *err)
     return true;
 }
 
-static bool report(const struct unpacker *unpacker, struct td_error *err)
+static bool check_outcome(const struct unpacker *unpacker, struct td_error *err)
 {
     bool is_plain = archive_format(unpacker->archive) == ARCHIVE_FORMAT_RAW &&
                     archive_filter_code(unpacker->archive, 0) == ARCHIVE_FILTER_NONE;
-    if (!unpacker->best && unpacker->damage && !is_plain)
+    if (!unpacker->members.count && unpacker->damage && !is_plain)
         return td_fail(err, TD_ERR_FORMAT, "cannot be unpacked; it is cut off or damaged (%s)", unpacker->damage);
-    if (!unpacker->best)
+    if (!unpacker->members.count)
         return td_fail(err, TD_ERR_FORMAT,
                        "%s: tracedig reads ETL and perf.data files, bare, compressed or in an archive",
                        is_plain ? "not a trace" : "holds no trace");
-    if (unpacker->damage)
-        td_builder_notice(unpacker->builder, "The packed file is cut off or damaged (%s). What came before is shown.",
-                          unpacker->damage);
-    if (unpacker->trace_count > 1)
-        td_builder_notice(unpacker->builder,
-                          "The archive holds %zu traces. Only %s is shown; unpack it to open another.",
-                          unpacker->trace_count, td_text_get(&unpacker->name));
     return true;
 }
 
-bool td_container_unpack(struct td_builder *builder, struct td_cursor file, int out_fd, struct td_error *err)
+static void hand_over(struct unpacker *unpacker, struct td_unpacked *unpacked)
 {
-    struct unpacker unpacker = {builder, archive_read_new(), td_alloc(CHUNK_SIZE, 1), file.left, .out_fd = out_fd};
+    const struct member best = unpacker->members.items[unpacker->best];
+    size_t first = unpacked->files.count;
+    struct td_text names = {0};
+    for (size_t i = 0; i < unpacker->members.count; i++) {
+        struct member *member = &unpacker->members.items[(unpacker->best + i) % unpacker->members.count];
+        if (i && !belongs(&best, member->format, td_mapping_cursor(&member->bytes)))
+            continue;
+        td_text_printf(&names, "%s%s", i ? " with " : "", member->name);
+        td_vec_push(&unpacked->files, member->bytes);
+        member->bytes = (struct td_mapping){0};
+    }
+    if (unpacker->damage)
+        td_vec_push(
+            &unpacked->notices,
+            td_format("The packed file is cut off or damaged (%s). What came before is shown.", unpacker->damage));
+    if (unpacker->trace_count > unpacked->files.count - first)
+        td_vec_push(&unpacked->notices,
+                    td_format("The archive holds %zu traces. Only %s is shown; unpack it to open another.",
+                              unpacker->trace_count, td_text_get(&names)));
+    td_text_fini(&names);
+}
+
+bool td_container_unpack(struct td_cursor file, const struct td_cache_entry *cache, const struct td_progress *progress,
+                         struct td_unpacked *unpacked, struct td_error *err)
+{
+    struct unpacker unpacker = {cache, progress, archive_read_new(), td_alloc(CHUNK_SIZE, 1), .input_size = file.left};
 
     /* Named one by one, because some of the other filters run programs. */
     archive_read_support_filter_gzip(unpacker.archive);
@@ -133,11 +172,27 @@ bool td_container_unpack(struct td_builder *builder, struct td_cursor file, int 
     archive_read_support_format_raw(unpacker.archive);
     if (archive_read_open_memory2(unpacker.archive, file.pos, file.left, CHUNK_SIZE) != ARCHIVE_OK)
         note_damage(&unpacker);
-    bool ok = walk_members(&unpacker, err) && report(&unpacker, err);
 
+    bool ok = walk_members(&unpacker, err) && check_outcome(&unpacker, err);
+    if (ok)
+        hand_over(&unpacker, unpacked);
+    for (size_t i = 0; i < unpacker.members.count; i++) {
+        td_mapping_close(&unpacker.members.items[i].bytes);
+        free(unpacker.members.items[i].name);
+    }
     archive_read_free(unpacker.archive);
-    td_text_fini(&unpacker.name);
+    td_vec_free(&unpacker.members);
     free(unpacker.damage);
     free(unpacker.chunk);
     return ok;
+}
+
+void td_unpacked_fini(struct td_unpacked *unpacked)
+{
+    for (size_t i = 0; i < unpacked->files.count; i++)
+        td_mapping_close(&unpacked->files.items[i]);
+    for (size_t i = 0; i < unpacked->notices.count; i++)
+        free(unpacked->notices.items[i]);
+    td_vec_free(&unpacked->files);
+    td_vec_free(&unpacked->notices);
 }

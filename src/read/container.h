@@ -1,10 +1,19 @@
-/* read/container.h: gets a trace out of a compressed file or an archive. */
+/* read/container.h: gets a recording out of a compressed file or an archive. */
 #ifndef TD_READ_CONTAINER_H
 #define TD_READ_CONTAINER_H
 
-#include "model/builder.h"
+#include "base/file.h"
+#include "read/format.h"
 
-/* Writes the trace that `file` holds to `out_fd`. What it leaves out becomes a notice of `builder`. */
-bool td_container_unpack(struct td_builder *builder, struct td_cursor file, int out_fd, struct td_error *err);
+/* A zeroed one is empty. */
+struct td_unpacked {
+    TD_VEC(struct td_mapping) files;
+    TD_VEC(char *) notices; /* of what was left out */
+};
+
+/* Adds the likeliest trace that `file` holds, and then the other parts of its recording. They are kept in `cache`. */
+bool td_container_unpack(struct td_cursor file, const struct td_cache_entry *cache, const struct td_progress *progress,
+                         struct td_unpacked *unpacked, struct td_error *err);
+void td_unpacked_fini(struct td_unpacked *unpacked);
 
 #endif

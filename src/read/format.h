@@ -3,15 +3,34 @@
 #define TD_READ_FORMAT_H
 
 #include "model/builder.h"
+#include "store/cache.h"
 
-enum { TD_FORMAT_HEAD_SIZE = 4096 };
+enum { TD_FORMAT_HEAD_SIZE = 4096, TD_MAX_FILES = 64 };
+
+/* A file that describes events. */
+struct td_manifest {
+    const char *path;
+    struct td_cursor bytes;
+};
+
+/* The files of one recording, all of one format, and how to read them. */
+struct td_input {
+    struct td_cursor files[TD_MAX_FILES];
+    struct td_manifest manifests[TD_MAX_FILES];
+    size_t file_count, manifest_count;
+    const struct td_cache_entry *cache; /* for scratch files */
+    bool lists_events;
+    bool is_surveyed; /* the reader may look through the files before it decodes them */
+};
 
 struct td_format {
     const char *name;
     /* 0 unless `head`, the file's first TD_FORMAT_HEAD_SIZE bytes, is of this format. Otherwise how likely it is
      * to be the trace that the user wants, among several in an archive. */
     int (*recognize)(struct td_cursor head);
-    bool (*read)(struct td_builder *builder, struct td_cursor file, struct td_error *err);
+    /* Whether two files are parts of one recording. NULL for a format whose recordings are one file. */
+    bool (*belongs_with)(struct td_cursor head, struct td_cursor main_head);
+    bool (*read)(struct td_builder *builder, const struct td_input *input, struct td_error *err);
 };
 
 extern const struct td_format td_format_etl, td_format_perf;

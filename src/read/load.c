@@ -1,94 +1,168 @@
 #include "read/load.h"
 
+#include "base/file.h"
+#include "base/units.h"
 #include "read/container.h"
-#include "read/format.h"
 #include "store/shelf.h"
 
 #include <unistd.h>
 
-/* Replaces `file` with the trace that it holds. */
-static bool unpack(struct td_builder *builder, const struct td_cache_entry *cache, struct td_mapping *file,
-                   struct td_error *err)
+struct loader {
+    const struct td_recording *recording;
+    const struct td_progress *progress;
+    struct td_cache_entry cache;
+    struct td_mapping traces[TD_MAX_FILES], manifests[TD_MAX_FILES];
+    struct td_unpacked unpacked;
+    struct td_input input;
+    const struct td_format *format;
+    int64_t saved_ns;
+};
+
+static bool map_file(const char *path, struct td_mapping *mapping, struct stat *status, struct td_error *err)
 {
     int fd;
-    if (!td_cache_scratch(cache, &fd, err))
+    if (!td_file_open(path, &fd, status, err))
         return false;
-    bool ok = td_container_unpack(builder, td_mapping_cursor(file), fd, err);
-    td_mapping_close(file);
-    ok = ok && td_mapping_open(file, fd, err);
+    bool ok = status->st_size ? td_mapping_open(mapping, fd, err) : td_fail(err, TD_ERR_FORMAT, "the file is empty");
     close(fd);
     return ok;
 }
 
-static bool read_file(struct td_builder *builder, const struct td_cache_entry *cache, int fd, struct td_error *err)
+/* The index is tied to every file. */
+static bool map_files(struct loader *loader, struct td_error *err)
 {
-    struct td_mapping file;
-    int likelihood;
-    bool ok = td_mapping_open(&file, fd, err);
+    const struct td_recording *recording = loader->recording;
+    struct stat status;
+    if (recording->trace_count > TD_MAX_FILES || recording->manifest_count > TD_MAX_FILES)
+        return td_fail(err, TD_ERR_USAGE, "at most %d traces and %d manifests can be opened together", TD_MAX_FILES,
+                       TD_MAX_FILES);
 
-    if (ok && !td_format_of(td_mapping_cursor(&file), &likelihood))
-        ok = unpack(builder, cache, &file, err);
-    if (ok) {
-        const struct td_format *format = td_format_of(td_mapping_cursor(&file), &likelihood);
-        builder->facts.format = td_builder_text(builder, format->name);
-        ok = format->read(builder, td_mapping_cursor(&file), err);
+    for (size_t i = 0; i < recording->trace_count; i++) {
+        if (!map_file(recording->traces[i], &loader->traces[i], &status, err))
+            return td_context(err, "%s", recording->traces[i]);
+        if (i)
+            loader->cache.identity = td_file_stamp(loader->cache.identity, &status);
+        else
+            td_cache_entry_init(&loader->cache, recording->cache, recording->traces[0], &status);
+        loader->saved_ns = TD_MAX(loader->saved_ns, td_timespec_ns(status.st_mtim));
     }
-    td_mapping_close(&file);
+    for (size_t i = 0; i < recording->manifest_count; i++) {
+        if (!map_file(recording->manifests[i], &loader->manifests[i], &status, err))
+            return td_context(err, "--manifest %s", recording->manifests[i]);
+        loader->cache.identity = td_file_stamp(~loader->cache.identity, &status);
+        loader->input.manifests[loader->input.manifest_count++] =
+            (struct td_manifest){recording->manifests[i], td_mapping_cursor(&loader->manifests[i])};
+    }
+    return true;
+}
+
+static bool add_input(struct loader *loader, struct td_cursor file, struct td_error *err)
+{
+    int likelihood;
+    const struct td_format *format = td_format_of(file, &likelihood);
+    if (loader->format && (format != loader->format || !format->belongs_with))
+        return td_fail(err, TD_ERR_USAGE, "only the ETL files of one recording can be opened together");
+    if (loader->input.file_count == TD_MAX_FILES)
+        return td_fail(err, TD_ERR_FORMAT, "the recording has more than %d files", TD_MAX_FILES);
+    loader->format = format;
+    loader->input.files[loader->input.file_count++] = file;
+    return true;
+}
+
+static bool add_trace(struct loader *loader, struct td_cursor file, struct td_error *err)
+{
+    int likelihood;
+    if (td_format_of(file, &likelihood))
+        return add_input(loader, file, err);
+    size_t first = loader->unpacked.files.count;
+    bool ok = td_container_unpack(file, &loader->cache, loader->progress, &loader->unpacked, err);
+    for (size_t i = first; ok && i < loader->unpacked.files.count; i++)
+        ok = add_input(loader, td_mapping_cursor(&loader->unpacked.files.items[i]), err);
     return ok;
 }
 
-static bool build(struct td_trace *trace, struct td_cache_entry *cache, const char *path, int trace_fd,
-                  const struct stat *status, const struct td_progress *progress, struct td_error *err)
+static struct td_builder *start_index(const struct loader *loader, int fd)
 {
-    int fd;
-    if (!td_cache_draft(cache, &fd, err))
-        return false;
-    struct td_builder *builder = td_builder_new(fd, cache->identity, progress);
-    builder->facts.saved_ns = td_timespec_ns(status->st_mtim);
-    char *origin = td_file_absolute(path);
+    struct td_builder *builder = td_builder_new(fd, loader->cache.identity, loader->progress);
+    char *origin = td_file_absolute(loader->recording->traces[0]);
     td_index_add_section(&builder->index, TD_SECTION_ORIGIN, origin, strlen(origin), 1);
     free(origin);
-    if (!cache->path)
+
+    builder->facts.saved_ns = loader->saved_ns;
+    builder->facts.format = td_builder_text(builder, loader->format->name);
+    builder->facts.features |= loader->input.lists_events ? TD_LISTS_EVENTS : 0;
+    if (!loader->cache.path)
         td_builder_notice(builder,
                           "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
+    for (size_t i = 0; i < loader->unpacked.notices.count; i++)
+        td_builder_notice(builder, "%s", loader->unpacked.notices.items[i]);
+    return builder;
+}
 
-    bool ok = read_file(builder, cache, trace_fd, err) && td_builder_finish(builder, err);
-    td_builder_free(builder);
-    ok = ok && td_cache_publish(cache, err) && td_trace_open(trace, fd, cache->identity, err);
+static bool write_index(struct loader *loader, int fd, struct td_error *err)
+{
+    for (;; loader->input.is_surveyed = true) {
+        struct td_builder *builder = start_index(loader, fd);
+        bool ok = loader->format->read(builder, &loader->input, err), starts_again = builder->needs_survey;
+        ok = ok && !starts_again && td_builder_finish(builder, err);
+        td_builder_free(builder);
+        if (!starts_again)
+            return ok;
+        if (ftruncate(fd, 0) != 0)
+            return td_fail_errno(err, "cannot write the index");
+    }
+}
+
+static bool build(struct loader *loader, struct td_trace *trace, struct td_error *err)
+{
+    const struct td_recording *recording = loader->recording;
+    int fd;
+    if (!td_cache_draft(&loader->cache, &fd, err))
+        return td_context(err, "%s", recording->traces[0]);
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < recording->trace_count; i++)
+        ok = add_trace(loader, td_mapping_cursor(&loader->traces[i]), err) ||
+             td_context(err, "%s", recording->traces[i]);
+    ok = ok && ((write_index(loader, fd, err) && td_cache_publish(&loader->cache, err) &&
+                 td_trace_open(trace, fd, loader->cache.identity, err)) ||
+                td_context(err, recording->trace_count > 1 ? "%s and the rest" : "%s", recording->traces[0]));
     close(fd);
+    if (ok && loader->cache.path)
+        td_shelf_trim(loader->cache.folder, recording->cache->limit_bytes, td_cache_id_of_trace(recording->traces[0]));
     return ok;
 }
 
-static bool open_cached(struct td_trace *trace, const struct td_cache_entry *cache)
+static bool open_cached(const struct loader *loader, struct td_trace *trace)
 {
     struct td_error reason_to_rebuild;
-    int fd = td_cache_open(cache);
+    int fd = td_cache_open(&loader->cache);
     if (fd < 0)
         return false;
-    bool ok = td_trace_open(trace, fd, cache->identity, &reason_to_rebuild);
+    bool ok = td_trace_open(trace, fd, loader->cache.identity, &reason_to_rebuild);
     close(fd);
-    return ok;
+    if (!ok || !loader->input.lists_events || td_trace_has(trace, TD_LISTS_EVENTS))
+        return ok;
+    td_trace_close(trace);
+    *trace = (struct td_trace){0};
+    return false;
 }
 
-bool td_load(struct td_trace *trace, const char *path, const struct td_cache_options *options,
+bool td_load(struct td_trace *trace, const struct td_recording *recording, bool needs_events,
              const struct td_progress *progress, struct td_error *err)
 {
-    struct td_cache_entry cache;
-    struct stat status;
-    int fd;
-    if (!td_file_open(path, &fd, &status, err))
-        return td_context(err, "%s", path);
+    struct loader loader = {
+        recording, progress,
+        .input = {.cache = &loader.cache, .lists_events = needs_events, .is_surveyed = needs_events}};
+    bool ok = map_files(&loader, err) && (open_cached(&loader, trace) || build(&loader, trace, err));
+    if (ok && loader.cache.path)
+        trace->index_path = td_format("%s", loader.cache.path);
 
-    td_cache_entry_init(&cache, options, path, &status);
-    bool ok = status.st_size || td_fail(err, TD_ERR_FORMAT, "the file is empty");
-    if (ok && !open_cached(trace, &cache)) {
-        ok = build(trace, &cache, path, fd, &status, progress, err);
-        if (ok && cache.path)
-            td_shelf_trim(cache.folder, options->limit_bytes, td_cache_id_of_trace(path));
+    for (size_t i = 0; i < TD_MAX_FILES; i++) {
+        td_mapping_close(&loader.traces[i]);
+        td_mapping_close(&loader.manifests[i]);
     }
-    if (ok && cache.path)
-        trace->index_path = td_format("%s", cache.path);
-    td_cache_entry_fini(&cache);
-    close(fd);
-    return ok || td_context(err, "%s", path);
+    td_unpacked_fini(&loader.unpacked);
+    td_cache_entry_fini(&loader.cache);
+    return ok;
 }

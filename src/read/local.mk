@@ -1,17 +1,35 @@
 libtd_a_SOURCES += \
 	%D%/container.c %D%/container.h \
+	%D%/etl/calls.c \
+	%D%/etl/catalog.c %D%/etl/catalog.h \
+	%D%/etl/compact.c %D%/etl/compact.h \
+	%D%/etl/declared.c \
+	%D%/etl/decode.c \
 	%D%/etl/etl.c \
 	%D%/etl/events.c \
-	%D%/etl/io.c %D%/etl/io.h \
+	%D%/etl/fields.c \
+	%D%/etl/io.c \
+	%D%/etl/layout.c %D%/etl/layout.h \
 	%D%/etl/lives.c \
+	%D%/etl/manifest.c \
+	%D%/etl/marks.c \
+	%D%/etl/memory.c \
+	%D%/etl/names.c %D%/etl/names.h \
+	%D%/etl/property.c %D%/etl/property.h \
 	%D%/etl/reader.h \
 	%D%/etl/record.c %D%/etl/record.h \
+	%D%/etl/sched.c \
+	%D%/etl/statuses.c \
 	%D%/etl/streams.c \
+	%D%/etl/system.c \
+	%D%/etl/tracelogging.c \
 	%D%/etl/walks.c %D%/etl/walks.h \
 	%D%/etl/xpress.c %D%/etl/xpress.h \
 	%D%/format.c %D%/format.h \
 	%D%/load.c %D%/load.h \
 	%D%/merge.c %D%/merge.h \
+	%D%/perf/calls.c %D%/perf/calls.h \
+	%D%/perf/events.c \
 	%D%/perf/header.c \
 	%D%/perf/io.c \
 	%D%/perf/lives.c \
@@ -20,6 +38,7 @@ libtd_a_SOURCES += \
 	%D%/perf/reader.h \
 	%D%/perf/record.c %D%/perf/record.h \
 	%D%/perf/samples.c \
+	%D%/perf/sockets.c \
 	%D%/perf/survey.c \
 	%D%/perf/switches.c \
 	%D%/perf/tracepoints.c

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-enum { MOST_HELD_GB = 4, MERGED_AT_PERCENT = 95 };
+enum { MOST_HELD_GB = 4 };
 
 struct moment {
     uint64_t time, rank;
@@ -130,7 +130,7 @@ static bool merge_piece(void *context, size_t step, void *slot, struct td_error 
 {
     struct merger *merger = context;
     const struct td_piece *piece = &merger->pieces->items[step];
-    uint64_t count = merger->pieces->count, before = merger->merge->percent_done;
+    uint64_t count = merger->pieces->count, before = merger->merge->first_percent;
     bool is_last = step + 1 == count;
     const struct moment limit = {is_last ? UINT64_MAX : piece[1].first_time, is_last ? UINT64_MAX : piece[1].rank};
 
@@ -140,7 +140,7 @@ static bool merge_piece(void *context, size_t step, void *slot, struct td_error 
         return td_fail(err, TD_ERR_FORMAT, "more than %d GB of its buffers overlap in time", MOST_HELD_GB);
     while (merger->heap.count && (is_last || precedes(merger->heap.items[0].next, limit)))
         take_stretch(merger, limit);
-    return td_builder_progress(merger->merge->builder, before * count + (MERGED_AT_PERCENT - before) * step,
+    return td_builder_progress(merger->merge->builder, before * count + (merger->merge->last_percent - before) * step,
                                100 * count, err);
 }
 

@@ -31,8 +31,10 @@ struct td_merge {
     /* The events up to `end` are the piece's later ones, which may be looked at. */
     void (*take)(void *context, const void *events, size_t count, const void *end);
     void *context;
-    unsigned percent_done; /* of the indexing, before the merge */
+    unsigned first_percent, last_percent; /* of the indexing */
 };
+
+enum { TD_MERGED_PERCENT = 95 };
 
 /* Sorts `pieces`. */
 bool td_merge_run(const struct td_merge *merge, td_pieces *pieces, struct td_error *err);

@@ -63,9 +63,9 @@ static uint64_t add_option(uint64_t hash, const char *value)
 struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options,
                                   const char *suffix)
 {
-    return (struct td_memo_name){
-        trace->index_path, suffix,
-        add_option(add_option(td_index_identity(&trace->index), options->symfs), options->kallsyms)};
+    uint64_t index = td_hash_add(td_index_identity(&trace->index), td_trace_has(trace, TD_LISTS_EVENTS));
+    return (struct td_memo_name){trace->index_path, suffix,
+                                 add_option(add_option(index, options->symfs), options->kallsyms)};
 }
 
 void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name, struct td_cursor *parts, size_t count)

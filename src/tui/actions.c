@@ -73,7 +73,7 @@ static void choose(struct td_app *app, int unused)
 {
     (void)unused;
     if (app->view.on_timeline)
-        td_timeline_choose(app);
+        td_plots_choose(app, 0);
     else
         (app->view.pane == TD_FOCUS_STACKS ? td_stacks_choose : td_table_choose)(app);
 }
@@ -112,10 +112,10 @@ const struct td_action td_actions[] = {
     {"why", MAIN, td_go_why, 0, "Why", "Explain this thread's time"},
     {"readier", MAIN, td_go_readier, 0, NULL, "Go to the thread that ended this wait, up to the wake"},
     {"back", MAIN, td_go_back, false, NULL, "Go back, restoring the whole view"},
-    {"details", PANES, td_page_details, 0, NULL, "Show all of this row, with its whole stacks"},
+    {"details", MAIN, td_page_details, 0, NULL, "Show all of this row; on a graph, its detail"},
     {"select-row", PANES, td_select_row, 0, NULL, "Select this row's time"},
     {"only-thread", MAIN, td_go_only_thread, 0, NULL, "Limit the table and the stacks to this thread, or stop that"},
-    {"clear", MAIN, td_clear_one, 0, NULL, "Drop the thread limit, or the filter, or the selection"},
+    {"clear", MAIN, td_clear_one, 0, NULL, "Drop the limit to a thread or lane, or the filter, or the selection"},
     {"hangs", MAIN, td_go_pane, TD_FOCUS_HANGS, NULL, "Show the hangs"},
     {"table", MAIN, td_go_pane, TD_FOCUS_TABLE, NULL, "Show the pivot table"},
     {"stacks", MAIN, td_go_pane, TD_FOCUS_STACKS, NULL, "Show the stack tree"},
@@ -125,7 +125,7 @@ const struct td_action td_actions[] = {
     {"search-next", MAIN, td_search_again, 1, NULL, "Go to the next match"},
     {"search-previous", MAIN, td_search_again, -1, NULL, "Go to the previous match"},
     {"filter", MAIN, td_prompt_open, TD_PROMPT_FILTER, "Filter", "Keep only some rows: a regex, tid=42, wait>10ms, stack~lock"},
-    {"choose", MAIN, choose, 0, "Tables", "Choose the table or preset, the stacks, or the lanes"},
+    {"choose", MAIN, choose, 0, "Tables", "Choose the table or preset, the stacks, or a graph to add"},
     {"columns", IN(TABLE), td_editor_do, TD_EDIT_OPEN, "Columns", "Edit the groups, columns and totals"},
     {"sort", IN(TABLE), td_table_sort, 0, "Sort", "Sort by a column; the same one again reverses"},
     {"scroll-left", IN(TABLE), td_table_scroll, -1, NULL, "Show the columns to the left"},
@@ -140,8 +140,15 @@ const struct td_action td_actions[] = {
     {"zoom-selection", MAIN, td_timeline_zoom, TD_ZOOM_SELECTION, NULL, "Fill the timeline with the selection"},
     {"pan-left", MAIN, td_timeline_pan, -1, NULL, "Show earlier time"},
     {"pan-right", MAIN, td_timeline_pan, 1, NULL, "Show later time"},
-    {"previous-event", IN(TIMELINE), td_timeline_step, -1, NULL, "Go to this lane's previous switch or wake"},
-    {"next-event", IN(TIMELINE), td_timeline_step, 1, NULL, "Go to this lane's next switch or wake"},
+    {"previous-event", IN(TIMELINE), td_timeline_step, -1, NULL, "Go to this lane's previous event"},
+    {"next-event", IN(TIMELINE), td_timeline_step, 1, NULL, "Go to this lane's next event"},
+    {"add-graph", IN(TIMELINE), td_plots_choose, 0, "Add", "Add one of the graphs that this trace has"},
+    {"split-graph", IN(TIMELINE), td_plots_split, 0, "Split", "Give this graph a lane for each value of a column"},
+    {"limit-graph", IN(TIMELINE), td_plots_limit, 0, "Process", "Limit this graph to one process"},
+    {"enlarge-graph", IN(TIMELINE), td_plots_enlarge, 0, "Size", "Make this graph larger, with all its lanes; or small again"},
+    {"remove-graph", IN(TIMELINE), td_plots_remove, 0, NULL, "Remove this graph"},
+    {"move-graph-up", IN(TIMELINE), td_plots_move, -1, NULL, "Move this graph up"},
+    {"move-graph-down", IN(TIMELINE), td_plots_move, 1, NULL, "Move this graph down"},
     {"add-item", IN(EDITOR), td_editor_do, TD_EDIT_ADD, "Add", "Add a column or a total"},
     {"remove-item", IN(EDITOR), td_editor_do, TD_EDIT_REMOVE, "Remove", "Remove this one"},
     {"toggle-group", IN(EDITOR), td_editor_do, TD_EDIT_GROUP, "Group", "Group by this column, or stop that"},

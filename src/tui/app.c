@@ -28,10 +28,24 @@ struct td_query td_app_query(const struct td_app *app, const struct td_schema *s
                              schema,
                              view->selection.count ? &view->selection : NULL,
                              &app->filter,
+                             .scope = schema == app->scoped ? &app->scope : NULL,
                              .one_thread = view->only_thread != TD_NONE && schema->id != TD_PATH,
                              .thread = view->only_thread,
                              .without_idle = true,
                              .one_event = true};
+}
+
+const struct td_column *td_app_column(const struct td_app *app, const struct td_schema *schema, size_t index)
+{
+    if (index < schema->column_count)
+        return &schema->columns[index];
+    if (schema->id != TD_EVENTS || index - schema->column_count >= app->trace->field_name_count)
+        return NULL;
+    struct td_text name = {0};
+    td_fields_add_column_name(app->trace, index - schema->column_count, &name);
+    const struct td_column *column = td_schema_column(schema, name.bytes);
+    td_text_fini(&name);
+    return column ? column : td_schema_column(schema, "fields"); /* its name is empty or too long */
 }
 
 void td_app_add_hints(const struct td_app *app, const char *text, struct td_text *out)
@@ -82,7 +96,7 @@ bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, s
         td_filter_fini(&parsed);
         return false;
     }
-    td_block_sums_fini(&app->block_sums);
+    td_lanes_forget(app);
     td_filter_fini(&app->filter);
     app->filter = parsed;
     if (line != app->view.filter)
@@ -158,10 +172,72 @@ bool td_app_need_path(struct td_app *app, struct td_error *err)
     return true;
 }
 
+static void drop_results(struct td_app *app)
+{
+    for (size_t i = 0; i < TD_PANE_COUNT; i++)
+        td_outline_clear(&app->outlines[i]);
+    td_lanes_forget(app);
+    td_cube_free(app->cube);
+    td_tree_fini(&app->tree);
+    td_why_fini(&app->why);
+    td_hangs_fini(&app->all_hangs);
+    td_hangs_fini(&app->hangs);
+    td_clues_fini(&app->clues);
+    app->cube = NULL;
+    app->tree = (struct td_tree){.source = NULL};
+    app->all_hangs = app->hangs = (struct td_hangs){.all.count = 0};
+    app->has_hangs = false;
+    app->stale = TD_STALE_ALL;
+}
+
+/* What a view knows by the ids of strings and stacks holds only for one index. */
+static void forget_ids(struct td_view *view)
+{
+    view->scope_plot.graph = view->scope_lane.kind == TD_LANE_VALUE ? NULL : view->scope_plot.graph;
+    td_view_reset_outline(view, TD_FOCUS_TABLE);
+    td_view_reset_outline(view, TD_FOCUS_STACKS);
+}
+
+bool td_app_need_events(struct td_app *app, struct td_error *err)
+{
+    struct td_source *source = app->source;
+    struct td_trace trace;
+    if (td_trace_has(app->trace, TD_LISTS_EVENTS))
+        return true;
+    if (!td_load(&trace, app->recording, true, source->progress, err))
+        return false;
+    if (trace.facts.saved_ns != app->trace->facts.saved_ns || trace.facts.events != app->trace->facts.events) {
+        td_trace_close(&trace);
+        return td_fail(err, TD_ERR_FORMAT,
+                       "The trace has changed since it was opened. Open it again to see its events.");
+    }
+    drop_results(app);
+    td_source_fini(source);
+    td_source_init(source, source->symbol_options, source->progress);
+    source->trace = trace;
+    forget_ids(&app->view);
+    for (size_t i = 0; i < app->history.count; i++)
+        forget_ids(&app->history.items[i]);
+    return true;
+}
+
+static void refresh_scope(struct td_app *app)
+{
+    const struct td_view *view = &app->view;
+    td_filter_fini(&app->scope.filter);
+    app->scoped = view->scope_plot.graph ? view->table : NULL;
+    if (app->scoped)
+        td_scope_init(&app->scope, app->trace, app->scoped, &view->scope_plot, &view->scope_lane);
+}
+
 void td_app_refresh(struct td_app *app)
 {
     unsigned pane = 1U << app->view.pane;
     struct td_error err;
+    if (app->stale & (pane | TD_STALE_LANES) && td_view_needs_events(&app->view))
+        td_app_check(app, td_app_need_events(app, &err), &err);
+    if (app->stale & pane)
+        refresh_scope(app);
     if (app->view.on_timeline || app->view.pane != TD_FOCUS_HANGS) /* for the line that says how a wait ended */
         td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err);
     if (app->stale & pane) {
@@ -170,7 +246,11 @@ void td_app_refresh(struct td_app *app)
         app->stale &= ~pane;
         for (bool moved = app->view.opens_hot_path; moved && td_outline_descend(td_app_outline(app), &moved, &err);) {
         }
-        app->view.opens_hot_path = false;
+        for (bool moved = app->view.opens_sole_groups; moved && td_app_outline(app)->cursor.branch &&
+                                                       td_app_outline(app)->cursor.branch->count == 1 &&
+                                                       td_outline_descend(td_app_outline(app), &moved, &err);) {
+        }
+        app->view.opens_hot_path = app->view.opens_sole_groups = false;
     }
     if (app->stale & TD_STALE_LANES &&
         app->view.anchor_ns == TD_NULL) { /* lanes hold still while a selection is made */
@@ -181,8 +261,7 @@ void td_app_refresh(struct td_app *app)
 
 void td_app_fini(struct td_app *app)
 {
-    for (size_t i = 0; i < TD_PANE_COUNT; i++)
-        td_outline_clear(&app->outlines[i]);
+    drop_results(app);
     for (size_t i = 0; i < app->history.count; i++)
         td_view_fini(&app->history.items[i]);
     for (size_t i = 0; i < TD_COUNT(app->overlay.prompt.histories); i++)
@@ -190,22 +269,16 @@ void td_app_fini(struct td_app *app)
     td_view_fini(&app->view);
     td_view_fini(&app->overlay.prompt.before);
     td_vec_free(&app->overlay.picker.choices);
+    td_text_fini(&app->overlay.picker.texts);
     td_text_fini(&app->overlay.page.text);
     td_vec_free(&app->history);
     td_vec_free(&app->keymap);
     td_vec_free(&app->lanes);
-    free(app->lane_states);
     td_vec_free(&app->chain);
     td_vec_free(&app->typed_ahead);
-    td_block_sums_fini(&app->block_sums);
+    td_filter_fini(&app->scope.filter);
     td_filter_fini(&app->filter);
     td_regex_free(app->search);
-    td_cube_free(app->cube);
-    td_tree_fini(&app->tree);
-    td_why_fini(&app->why);
-    td_hangs_fini(&app->all_hangs);
-    td_hangs_fini(&app->hangs);
-    td_clues_fini(&app->clues);
     td_text_fini(&app->why_summary);
     td_text_fini(&app->message);
 }

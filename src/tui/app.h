@@ -5,7 +5,9 @@
 
 #include "analysis/hangs.h"
 #include "analysis/why.h"
+#include "query/looks.h"
 #include "query/tree.h"
+#include "read/load.h"
 #include "tui/overlay.h"
 #include "tui/view.h"
 
@@ -40,8 +42,16 @@ enum td_stale {
     TD_STALE_ALL = (4 << TD_PANE_COUNT) - 1
 };
 
+/* What is worked out for one of the view's plots. */
+struct td_panel {
+    struct td_timeline timeline; /* it has no graph until it is made */
+    struct td_picture picture;   /* of the lanes that were last drawn */
+    size_t hidden_lanes;
+};
+
 struct td_app {
     struct td_source *source;
+    const struct td_recording *recording;
     const struct td_trace *trace;
     const char *trace_name;
     bool ascii, done;
@@ -51,6 +61,8 @@ struct td_app {
     struct td_view view;
     TD_VEC(struct td_view) history;
     struct td_filter filter; /* the view's, parsed */
+    struct td_scope scope;   /* the view's, for the table `scoped` */
+    const struct td_schema *scoped;
     struct td_regex *search;
     unsigned stale; /* a bit for each pane, and those of td_stale */
 
@@ -59,11 +71,9 @@ struct td_app {
     int pane_lines, lane_lines; /* as last drawn */
     td_lanes lanes;
     size_t first_lane;
-    struct td_states *lane_states; /* of the lanes and the time that the key stands for */
-    uint64_t lane_states_key;
-    struct td_block_sums block_sums;
+    struct td_panel panels[TD_MAX_PLOTS];
     struct td_cube *cube;
-    int column_widths[TD_MAX_ITEMS]; /* the widest so far, so that the table holds still as it scrolls */
+    int label_width, column_widths[TD_MAX_ITEMS]; /* the widest so far, so that the table holds still as it scrolls */
     struct td_tree tree;
     struct td_clues clues;
     struct td_hangs all_hangs, hangs;
@@ -84,6 +94,8 @@ enum td_focus td_app_focus(const struct td_app *app);
 struct td_outline *td_app_outline(struct td_app *app);
 /* The view's query on a table. */
 struct td_query td_app_query(const struct td_app *app, const struct td_schema *schema);
+/* The table's columns and then, for `events`, those of its fields. NULL past the last. */
+const struct td_column *td_app_column(const struct td_app *app, const struct td_schema *schema, size_t index);
 void td_app_say(struct td_app *app, const char *format, ...) TD_PRINTF(2);
 /* Shows a failure, and returns `ok`. */
 bool td_app_check(struct td_app *app, bool ok, const struct td_error *err);
@@ -92,6 +104,8 @@ void td_app_add_hints(const struct td_app *app, const char *text, struct td_text
 bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, struct td_error *err);
 /* An empty span selects everything. */
 void td_app_select(struct td_app *app, struct td_span span);
+/* Indexes the trace again if its events are not listed, and then drops every result. */
+bool td_app_need_events(struct td_app *app, struct td_error *err);
 bool td_app_need_hangs(struct td_app *app, struct td_error *err);
 /* Explains the view's subject over its selection. */
 bool td_app_need_why(struct td_app *app, struct td_error *err);
@@ -126,9 +140,10 @@ const char *td_glyph(const struct td_app *app, const char *unicode, const char *
 void td_put_cell(const struct td_app *app, struct td_pen *pen, enum td_role role, struct td_text *text, int width);
 /* Wraps `text` at spaces. Returns the rows that it takes, also those that do not fit the box. */
 int td_put_paragraph(struct td_box box, enum td_role role, const char *text);
-/* Says in a pane why it is empty. `lack` is what the trace did not record, or NULL. */
-void td_put_emptiness(const struct td_app *app, struct td_box box, const char *lack);
-void td_put_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, size_t count);
+/* Says in a pane why it has no rows of `schema`. `column` is the one that it needs, or NULL. */
+void td_put_emptiness(const struct td_app *app, struct td_box box, const struct td_schema *schema,
+                      const struct td_column *column);
+void td_put_cells(struct td_pen *pen, const struct td_cell *cells, size_t count);
 /* Starts a line of the lower pane with its cursor mark. */
 struct td_pen td_start_line(struct td_app *app, struct td_box box, int row, struct td_line line);
 /* The indent that the shallowest of `lines` does without, so that deep trees stay in view. */
@@ -145,7 +160,12 @@ void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint
 /* timeline.c and lanes.c */
 enum td_zoom { TD_ZOOM_IN, TD_ZOOM_OUT, TD_ZOOM_ALL, TD_ZOOM_SELECTION };
 bool td_lanes_refresh(struct td_app *app, struct td_error *err);
+void td_lanes_forget(struct td_app *app);
+/* The lines that all lanes take, and those of them that lie above the last graph. */
+int td_lanes_height(const struct td_app *app, int *above_last);
 size_t td_lanes_cursor(const struct td_app *app);
+/* NULL if there are no lanes. */
+const struct td_lane *td_lanes_here(const struct td_app *app);
 struct td_bins td_lanes_bins(const struct td_app *app);
 void td_lanes_draw(struct td_app *app, struct td_box box);
 void td_timeline_move(struct td_app *app, enum td_motion motion);
@@ -154,10 +174,26 @@ void td_timeline_pan(struct td_app *app, int direction);
 void td_timeline_step(struct td_app *app, int direction);
 void td_timeline_select(struct td_app *app, int unused);
 void td_timeline_enter(struct td_app *app);
-void td_timeline_choose(struct td_app *app);
+void td_timeline_details(struct td_app *app);
 void td_timeline_subject(const struct td_app *app, struct td_subject *subject);
 bool td_timeline_find(struct td_app *app, bool forwards, bool skip);
+
+/* readout.c: what lies under the timeline's cursor. Each gives TD_NONE for no row. */
+struct td_track td_track_here(const struct td_app *app);
+uint32_t td_switch_here(const struct td_app *app);
+/* A row that the lane's graph draws by itself, such as a bar. */
+uint32_t td_row_here(const struct td_app *app);
 void td_timeline_add_readout(const struct td_app *app, struct td_text *text);
+
+/* plots.c: adding graphs to the timeline, and changing that of the cursor. */
+void td_plots_choose(struct td_app *app, int unused);
+/* Shows `plot` below the cursor's graph, and moves the cursor to it. */
+void td_plots_add(struct td_app *app, struct td_plot plot);
+void td_plots_remove(struct td_app *app, int unused);
+void td_plots_move(struct td_app *app, int direction);
+void td_plots_enlarge(struct td_app *app, int unused);
+void td_plots_split(struct td_app *app, int unused);
+void td_plots_limit(struct td_app *app, int unused);
 
 /* table.c and stacks.c */
 void td_table_choose(struct td_app *app);

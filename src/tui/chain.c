@@ -62,7 +62,6 @@ static void add_text(const struct td_app *app, struct td_line line, struct td_te
 struct layout {
     int name_width, place_width;
     struct td_bins bins;
-    struct td_timeline timeline;
 };
 
 static void add_name(const struct td_app *app, const struct td_chain_line *line, struct td_text *text)
@@ -77,8 +76,7 @@ static void add_name(const struct td_app *app, const struct td_chain_line *line,
 
 static struct layout lay_out(struct td_app *app, int width)
 {
-    struct layout layout = {
-        (int)strlen("THREAD"), (int)strlen("IN"), {app->why.span, 0}, td_timeline_of(app->source, NULL)};
+    struct layout layout = {(int)strlen("THREAD"), (int)strlen("IN"), {app->why.span, 0}};
     struct td_text text = {0};
     for (size_t i = 0; i < app->chain.count; i++) {
         td_text_truncate(&text, 0);
@@ -99,15 +97,19 @@ static struct layout lay_out(struct td_app *app, int width)
 static void draw_lane(const struct td_app *app, struct td_pen *pen, const struct layout *layout, uint32_t thread)
 {
     const struct td_lane lane = {.kind = TD_LANE_THREAD, .id = thread};
-    struct td_states *states = td_alloc(layout->bins.count, sizeof *states);
     struct td_cell *cells = td_alloc(layout->bins.count, sizeof *cells);
+    struct td_timeline timeline;
+    struct td_picture picture = {.lane_count = 0};
     struct td_error err;
     pen->over = TD_ROLE_TEXT;
-    if (td_timeline_fill(&layout->timeline, &lane, 1, layout->bins, states, &err)) {
-        td_lane_cells(&layout->timeline, &lane, layout->bins, states, cells);
-        td_put_cells(app, pen, cells, layout->bins.count);
+    if (td_timeline_init(&timeline, app->source, td_plot_for(td_graph_find("threads"), app->trace), NULL, false,
+                         &err) &&
+        td_timeline_fill(&timeline, &lane, 1, layout->bins, &picture, &err)) {
+        td_lane_draw((struct td_lane_line){&timeline, &picture, 0, 0, 1, app->ascii}, cells);
+        td_put_cells(pen, cells, layout->bins.count);
     }
-    free(states);
+    td_picture_fini(&picture);
+    td_timeline_fini(&timeline);
     free(cells);
 }
 
@@ -236,7 +238,8 @@ static void draw(struct td_app *app, struct td_box box)
         draw_trail(app, td_pen_at(box, 0));
         box = td_box_below(box, 1);
     }
-    const struct td_box sentence = {1, box.y, box.width - 2, TD_CLAMP(box.height - 3, 1, MOST_SENTENCE_ROWS)};
+    const struct td_box sentence = {1, box.y, box.width - 2,
+                                    TD_CLAMP(box.height - 3, 1, TD_MAX(MOST_SENTENCE_ROWS, box.height * 2 / 5))};
     int sentence_rows = td_put_paragraph(sentence, TD_ROLE_TITLE, app->why_summary.bytes);
     box = td_box_below(box, TD_MIN(sentence_rows, sentence.height));
 

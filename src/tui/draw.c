@@ -38,12 +38,16 @@ int td_put_paragraph(struct td_box box, enum td_role role, const char *text)
     return rows;
 }
 
-void td_put_emptiness(const struct td_app *app, struct td_box box, const char *lack)
+void td_put_emptiness(const struct td_app *app, struct td_box box, const struct td_schema *schema,
+                      const struct td_column *column)
 {
     const struct td_view *view = &app->view;
     struct td_text text = {0};
+    const char *lack = td_lack_of(app->trace, schema, column);
     if (lack)
-        td_text_printf(&text, "This trace has no %s. Record with: %s", lack, td_lack_remedy(app->trace));
+        td_lack_add_sentence(app->trace, schema, lack, &text);
+    else if (schema == app->scoped)
+        td_app_add_hints(app, "Nothing here in that lane at this time. {clear} shows the whole table.", &text);
     else if (view->only_thread != TD_NONE || *view->filter || view->selection.count)
         td_app_add_hints(app,
                          view->only_thread != TD_NONE
@@ -58,11 +62,12 @@ void td_put_emptiness(const struct td_app *app, struct td_box box, const char *l
     td_text_fini(&text);
 }
 
-void td_put_cells(const struct td_app *app, struct td_pen *pen, const struct td_cell *cells, size_t count)
+void td_put_cells(struct td_pen *pen, const struct td_cell *cells, size_t count)
 {
-    static const enum td_role roles[] = {TD_ROLE_TEXT, TD_ROLE_RUNNING, TD_ROLE_READY, TD_ROLE_WAITING, TD_ROLE_LOST};
+    static const enum td_role roles[] = {TD_ROLE_TEXT, TD_ROLE_RUNNING, TD_ROLE_READY, TD_ROLE_WAITING,
+                                         TD_ROLE_LOST, TD_ROLE_VALUE,   TD_ROLE_TEXT};
     for (size_t i = 0; i < count; i++)
-        td_pen_put(pen, roles[cells[i].look], td_cell_glyph(cells[i], app->ascii));
+        td_pen_put(pen, roles[cells[i].look], cells[i].glyph);
 }
 
 struct td_pen td_start_line(struct td_app *app, struct td_box box, int row, struct td_line line)

@@ -48,11 +48,12 @@ static void put(struct td_app *app, struct td_items *list, size_t position, stru
 static void change_sides(struct td_app *app, struct spot spot)
 {
     struct td_spec *spec = &app->view.pivot.spec;
-    if (!spot.list->items[spot.position].key.column) {
-        td_app_say(app, "count is a total, and cannot be grouped by.");
+    const struct td_column *column = spot.list->items[spot.position].key.column;
+    const struct td_item item = td_item_of(column, column ? TD_TOTAL_NONE : TD_TOTAL_COUNT);
+    struct td_error err;
+    if (!td_app_check(app, td_item_can_group(&item, &err), &err))
         return;
-    }
-    const struct td_item item = td_item_of(take(spot).key.column, TD_TOTAL_NONE);
+    take(spot);
     if (spot.list == &spec->groups)
         put(app, &spec->columns, 0, item);
     else
@@ -103,9 +104,10 @@ static void pick_item(struct td_app *app, int value)
     struct td_spec *spec = &app->view.pivot.spec;
     const struct td_items groups = spec->groups;
     const struct spot spot = spot_of(app);
-    const struct td_item item = value < 0 ? td_item_of(NULL, TD_TOTAL_COUNT)
-                                          : td_item_of(&app->view.table->columns[value / TD_TOTAL_COUNT],
-                                                       (enum td_total)(value % TD_TOTAL_COUNT));
+    const struct td_item item = value < 0
+                                    ? td_item_of(NULL, TD_TOTAL_COUNT)
+                                    : td_item_of(td_app_column(app, app->view.table, (size_t)value / TD_TOTAL_COUNT),
+                                                 (enum td_total)(value % TD_TOTAL_COUNT));
     put(app, &spec->columns, spot.list == &spec->columns ? spot.position + 1 : 0, item);
     note_change(app, &groups);
 }
@@ -114,16 +116,21 @@ static void pick_item(struct td_app *app, int value)
 static void offer_items(struct td_app *app)
 {
     const struct td_schema *schema = app->view.table;
+    size_t count = schema->column_count + (schema->id == TD_EVENTS ? app->trace->field_name_count : 0);
+    const struct td_column **columns = td_alloc(count, sizeof(const struct td_column *));
+    for (size_t i = 0; i < count; i++)
+        columns[i] = td_app_column(app, schema, i);
     td_picker_open(app, "Add a column, or a total such as max:wait", pick_item);
     for (int total = TD_TOTAL_NONE; total < TD_TOTAL_COUNT; total++) {
-        for (size_t i = 0; i < schema->column_count; i++) {
-            const struct td_item item = td_item_of(&schema->columns[i], (enum td_total)total);
+        for (size_t i = 0; i < count; i++) {
+            const struct td_item item = td_item_of(columns[i], (enum td_total)total);
             if (td_total_fits(item.total, item.key.column))
                 td_picker_add(app, item.name, td_item_help(&item), (int)i * TD_TOTAL_COUNT + total, false);
         }
         if (total == TD_TOTAL_NONE)
             td_picker_add(app, "count", td_item_help(&(struct td_item){.total = TD_TOTAL_COUNT}), -1, false);
     }
+    free(columns);
 }
 
 void td_editor_do(struct td_app *app, int edit)

@@ -1,6 +1,7 @@
 /* tui/frame.c: the screen's layout, and the lines around the panes: header, tabs, status and function bar. */
 #include "analysis/info.h"
 #include "analysis/readier.h"
+#include "query/value.h"
 #include "tui/app.h"
 
 enum { FRAME_ROWS = 4, FUNCTION_KEYS = 12 };
@@ -70,6 +71,26 @@ static const struct td_schema *filtered_table(const struct td_view *view)
     return tables[view->pane];
 }
 
+static void add_scope(const struct td_app *app, struct td_text *text)
+{
+    const struct td_scope *scope = &app->scope;
+    const struct td_query query = td_app_query(app, app->scoped);
+    td_text_add(text, text->length ? "" : "only ");
+    if (scope->filter.count)
+        td_text_printf(text, "%s ", app->view.scope_plot.graph->name);
+    for (size_t i = 0; i < scope->match_count; i++) {
+        struct td_reader reader;
+        struct td_error err;
+        if (td_reader_init(&reader, &query, scope->matches[i].key, &err) &&
+            (reader.unit == TD_UNIT_ID || scope->matches[i].value == TD_NULL) &&
+            !(i && scope->matches[i - 1].key.column->id))
+            td_text_printf(text, scope->matches[i].value == TD_NULL ? "no %s" : "%s ", reader.column->name);
+        td_value_add_text(app->source, reader.unit, scope->matches[i].value, text);
+        td_text_add(text, " ");
+        td_reader_fini(&reader);
+    }
+}
+
 static void draw_limits(const struct td_app *app, struct td_pen pen)
 {
     const struct td_view *view = &app->view;
@@ -81,6 +102,8 @@ static void draw_limits(const struct td_app *app, struct td_pen pen)
         td_trace_add_thread_label(app->trace, view->only_thread, &thread);
         td_text_add(&thread, " ");
     }
+    if (schema && schema == app->scoped)
+        add_scope(app, &thread);
     int width = app->filter.count ? (int)(strlen("filter: ") + strlen(view->filter) + 2 * app->filter.count) : 0;
     td_pen_pad(&pen, TD_ROLE_TEXT, pen.end_x - width - width_of(&thread));
     td_put_cell(app, &pen, TD_ROLE_VALUE, &thread, TD_MIN(width_of(&thread), TD_MAX(pen.end_x - pen.x - width, 16)));
@@ -137,6 +160,12 @@ static bool has_function_key(const struct td_app *app, const struct td_action *a
     return key != TD_KEY_NONE;
 }
 
+/* These give way to the graphs' keys in a narrow bar. */
+static bool is_for_lists(const struct td_action *action)
+{
+    return action == td_action_find("search") || action == td_action_find("choose") || action == td_action_find("quit");
+}
+
 static void draw_bar(const struct td_app *app, struct td_pen pen)
 {
     enum td_focus focus = td_app_focus(app);
@@ -148,7 +177,7 @@ static void draw_bar(const struct td_app *app, struct td_pen pen)
     }
     for (uint32_t key = TD_KEY_F0 + 1; key <= TD_KEY_F0 + FUNCTION_KEYS; key++) {
         const struct td_action *action = td_keymap_find(&app->keymap, key, focus);
-        if (action)
+        if (action && (focus != TD_FOCUS_TIMELINE || pen.end_x >= 110 || !is_for_lists(action)))
             put_button(&pen, key, action->bar ? action->bar : action->name);
     }
     td_pen_pad(&pen, TD_ROLE_BAR_LABEL, pen.end_x);
@@ -221,10 +250,14 @@ static void draw_status(const struct td_app *app, struct td_box above_bar)
 static struct td_box draw_upper_part(struct td_app *app)
 {
     int rows = TD_MAX(app->screen.height - FRAME_ROWS, 0);
-    int wanted = app->view.on_timeline ? rows * 3 / 5 : app->view.pane == TD_FOCUS_CHAIN ? rows / 5 : rows * 3 / 10;
-    int timeline_rows = TD_MIN(TD_MAX(wanted, rows >= 6 ? 2 : 0), (int)TD_MIN(app->lanes.count, INT16_MAX) + 1);
-    if (!td_trace_has(app->trace, TD_HAS_SWITCHES) && !app->trace->tables[TD_SAMPLES].count)
-        timeline_rows = TD_MIN(timeline_rows, 2);
+    int above_last, all = td_lanes_height(app, &above_last),
+                    least = app->view.pane == TD_FOCUS_CHAIN ? rows / 5 : rows * 3 / 10;
+    int wanted = app->view.on_timeline              ? TD_CLAMP(above_last + 2, rows * 3 / 5, rows * 3 / 4)
+                 : app->view.pane == TD_FOCUS_CHAIN ? least
+                                                    : TD_CLAMP(above_last + 2, least, rows / 2);
+    int timeline_rows = TD_MIN(TD_MAX(wanted, rows >= 6 ? 2 : 0), all + 1);
+    if (app->overlay.picker.pick)
+        timeline_rows = TD_MIN(timeline_rows, TD_MAX(least, rows * 3 / 10));
 
     draw_header(app, td_pen_at(app->screen, 0));
     td_lanes_draw(app, (struct td_box){0, 1, app->screen.width, timeline_rows});

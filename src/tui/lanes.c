@@ -1,7 +1,8 @@
-/* tui/lanes.c: lists and draws the timeline's lanes: all CPUs, the threads of the chain, then the busiest. */
+/* tui/lanes.c: lists and draws the timeline's lanes: those of each graph in turn. Among threads, those of the chain
+ * come first. */
 #include "tui/app.h"
 
-enum { USAGE_WIDTH = 5, MOST_PINNED = 8, MOST_BARRED_LANES = 10 };
+enum { USAGE_WIDTH = 5, MOST_BARRED_LANES = 10, MOST_SPLIT_LANES = 6 };
 
 static int name_width(const struct td_app *app)
 {
@@ -14,58 +15,134 @@ struct td_bins td_lanes_bins(const struct td_app *app)
                             (size_t)TD_MAX(app->screen.width - name_width(app) - USAGE_WIDTH - 2, 1)};
 }
 
-static size_t find_lane(const td_lanes *lanes, enum td_lane_kind kind, uint32_t id)
+static size_t find_lane(const struct td_lane *lanes, size_t count, const struct td_lane *wanted)
 {
     size_t i = 0;
-    while (i < lanes->count && (lanes->items[i].kind != kind || lanes->items[i].id != id))
+    while (i < count && (lanes[i].plot != wanted->plot || lanes[i].kind != wanted->kind || lanes[i].id != wanted->id ||
+                         memcmp(lanes[i].values, wanted->values, sizeof wanted->values) != 0))
         i++;
     return i;
 }
 
+/* If its lane is gone, the cursor is on the first of that graph. */
 size_t td_lanes_cursor(const struct td_app *app)
 {
-    size_t position = find_lane(&app->lanes, app->view.lane.kind, app->view.lane.id);
+    size_t position = find_lane(app->lanes.items, app->lanes.count, &app->view.lane);
+    for (size_t i = 0; position == app->lanes.count && i < app->lanes.count; i++)
+        if (app->lanes.items[i].plot >= app->view.lane.plot)
+            return i;
     return position < app->lanes.count ? position : 0;
 }
 
+const struct td_lane *td_lanes_here(const struct td_app *app)
+{
+    return app->lanes.count ? &app->lanes.items[td_lanes_cursor(app)] : NULL;
+}
+
 /* Moves a thread's lane up to `position`, and returns the position after it. */
-static size_t pin(struct td_app *app, uint32_t thread, size_t position)
+static size_t pin(struct td_app *app, size_t plot, uint32_t thread, size_t position)
 {
     td_lanes *lanes = &app->lanes;
-    size_t found = find_lane(lanes, TD_LANE_THREAD, thread);
-    if (thread == TD_NONE || found < position || position > MOST_PINNED)
+    struct td_lane lane = {TD_LANE_THREAD, thread, .plot = plot};
+    size_t found = find_lane(lanes->items, lanes->count, &lane);
+    if (thread == TD_NONE || found < position)
         return position;
     if (found == lanes->count) {
         const struct td_track track = td_track_of_thread(app->trace, thread);
-        td_vec_push(lanes, (struct td_lane){TD_LANE_THREAD, thread,
-                                            td_track_within(&track, td_view_span(&app->view, app->trace))});
+        lane.total = td_track_within(&track, td_view_span(&app->view, app->trace));
+        td_vec_push(lanes, lane);
     }
-    const struct td_lane lane = lanes->items[found];
+    lane = lanes->items[found];
     memmove(lanes->items + position + 1, lanes->items + position, (found - position) * sizeof lane);
     lanes->items[position] = lane;
     return position + 1;
 }
 
-bool td_lanes_refresh(struct td_app *app, struct td_error *err)
+static void pin_threads(struct td_app *app, size_t plot, size_t position)
 {
     const struct td_view *view = &app->view;
-    const struct td_timeline timeline = td_timeline_of(app->source, &app->filter);
-    const struct td_span span = td_view_span(view, app->trace);
-
-    app->lanes.count = app->first_lane = 0;
-    app->lane_states_key = 0;
-    if (!td_timeline_list(&timeline, 1U << TD_LANE_TOTAL | 1U << view->lane_kind, span, &app->lanes, err))
-        return false;
-    if (view->lane_kind != TD_LANE_THREAD)
-        return true;
-    size_t position = 1;
     if (view->trail.count)
-        position = pin(app, td_vec_last(&view->trail), position);
-    position = pin(app, view->subject, position);
+        position = pin(app, plot, td_vec_last(&view->trail), position);
+    position = pin(app, plot, view->subject, position);
     if (view->subject == TD_NONE && !*view->filter && app->all_hangs.all.count)
-        position = pin(app, app->all_hangs.all.items[0].suspect.thread, position);
-    pin(app, view->only_thread, position);
+        position = pin(app, plot, app->all_hangs.all.items[0].suspect.thread, position);
+    pin(app, plot, view->only_thread, position);
+}
+
+static void panel_fini(struct td_panel *panel)
+{
+    td_timeline_fini(&panel->timeline);
+    td_picture_fini(&panel->picture);
+}
+
+void td_lanes_forget(struct td_app *app)
+{
+    for (size_t i = 0; i < TD_MAX_PLOTS; i++)
+        panel_fini(&app->panels[i]);
+    app->lanes.count = 0;
+    app->stale |= TD_STALE_LANES;
+}
+
+static bool need_panel(struct td_app *app, size_t index, struct td_error *err)
+{
+    const struct td_plot *plot = &app->view.plots[index];
+    struct td_panel *panel = &app->panels[index];
+    struct td_plot *made = &panel->timeline.plot;
+    made->size = plot->size;
+    if (made->graph == plot->graph && made->split == plot->split && made->process == plot->process)
+        return true;
+    panel_fini(panel);
+    if (td_timeline_init(&panel->timeline, app->source, *plot, &app->filter, true, err))
+        return true;
+    panel_fini(panel);
+    return false;
+}
+
+/* So that it does not push the later ones out of sight, a graph that is not enlarged shows only its first lanes. */
+static bool list_plot(struct td_app *app, size_t index, struct td_error *err)
+{
+    const struct td_plot *plot = &app->view.plots[index];
+    struct td_panel *panel = &app->panels[index];
+    size_t first = app->lanes.count;
+    if (!need_panel(app, index, err) ||
+        !td_timeline_list(&panel->timeline, td_view_span(&app->view, app->trace), &app->lanes, err))
+        return false;
+    for (size_t i = first; i < app->lanes.count; i++)
+        app->lanes.items[i].plot = index;
+    if (panel->timeline.split_kind == TD_LANE_THREAD && plot->graph->traits & TD_GRAPH_LANES_ONLY &&
+        plot->process == TD_NONE)
+        pin_threads(app, index, first);
+
+    size_t count = app->lanes.count - first;
+    panel->hidden_lanes =
+        plot->size || index + 1 == app->view.plot_count || count <= MOST_SPLIT_LANES + 1 ? 0 : count - MOST_SPLIT_LANES;
+    app->lanes.count -= panel->hidden_lanes;
     return true;
+}
+
+bool td_lanes_refresh(struct td_app *app, struct td_error *err)
+{
+    bool ok = true;
+    app->lanes.count = app->first_lane = 0;
+    for (size_t i = 0; i < app->view.plot_count && (ok || err->code != TD_ERR_CANCELLED); i++)
+        ok &= list_plot(app, i, err);
+    return ok;
+}
+
+static int height_of(const struct td_app *app, size_t lane)
+{
+    return td_lane_height(&app->panels[app->lanes.items[lane].plot].timeline.plot, &app->lanes.items[lane]);
+}
+
+int td_lanes_height(const struct td_app *app, int *above_last)
+{
+    int lines = 0;
+    *above_last = 0;
+    for (size_t i = 0; i < app->lanes.count && lines < INT16_MAX; i++) {
+        lines += height_of(app, i);
+        *above_last = app->lanes.items[i].plot + 1 < app->view.plot_count ? lines : *above_last;
+    }
+    return lines;
 }
 
 /* The selection's ends are brackets, and the cursor a bar, so that both read without colour.
@@ -89,39 +166,39 @@ static void draw_cells(const struct td_app *app, struct td_pen *pen, const struc
         else if (in_sight && !pen->over && (i + 1 == first || i == last + 1))
             td_pen_put(pen, TD_ROLE_SELECTION, i < first ? "[" : "]");
         else
-            td_put_cells(app, pen, &cells[i], 1);
+            td_put_cells(pen, &cells[i], 1);
     }
 }
 
-static void draw_lane(const struct td_app *app, const struct td_timeline *timeline, struct td_pen pen,
-                      const struct td_lane *lane, const struct td_states *states, bool has_cursor)
+static void draw_line(const struct td_app *app, struct td_pen pen, struct td_lane_line line, const struct td_lane *lane,
+                      bool has_cursor)
 {
-    const struct td_bins bins = td_lanes_bins(app);
-    struct td_cell *cells = td_alloc(bins.count, sizeof *cells);
+    struct td_cell *cells = td_alloc(line.picture->bins.count, sizeof *cells);
     struct td_text text = {0};
-    int64_t usage =
-        td_lane_usage(timeline, lane, lane->total.run_ns, td_span_length(td_view_span(&app->view, app->trace)));
 
-    pen.over = has_cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
-    td_pen_put(&pen, TD_ROLE_TEXT, has_cursor ? ">" : " ");
-    td_lane_add_name(app->trace, lane, &text);
-    td_put_cell(app, &pen, lane->kind == TD_LANE_TOTAL ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, name_width(app));
-    if (usage != TD_NULL && app->view.anchor_ns == TD_NULL)
-        td_text_printf(&text, usage && usage < TD_SHARE_PER_PERCENT / 2 ? "<1%%" : "%.0f%%",
-                       (double)usage / TD_SHARE_PER_PERCENT);
+    pen.over = has_cursor && !line.line ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
+    td_pen_put(&pen, TD_ROLE_TEXT, pen.over ? ">" : " ");
+    td_lane_add_margin(line, &text);
+    td_put_cell(app, &pen,
+                line.line                     ? TD_ROLE_FAINT
+                : lane->kind == TD_LANE_TOTAL ? TD_ROLE_TITLE
+                                              : TD_ROLE_TEXT,
+                &text, name_width(app));
+    if (!line.line && app->view.anchor_ns == TD_NULL)
+        td_lane_add_amount(line.timeline, lane, lane->total.run_ns,
+                           td_span_length(td_view_span(&app->view, app->trace)), true, &text);
     td_put_cell(app, &pen, TD_ROLE_VALUE, &text, -USAGE_WIDTH);
     pen.over = TD_ROLE_TEXT;
     td_pen_put(&pen, TD_ROLE_TEXT, " ");
-    td_lane_cells(timeline, lane, bins, states, cells);
-    draw_cells(app, &pen, cells, bins, has_cursor);
+    td_lane_draw(line, cells);
+    draw_cells(app, &pen, cells, line.picture->bins, has_cursor);
     td_text_fini(&text);
     free(cells);
 }
 
-static void draw_axis(const struct td_app *app, struct td_pen pen, size_t shown)
+static void draw_axis(const struct td_app *app, struct td_pen pen, size_t below)
 {
     const struct td_bins bins = td_lanes_bins(app);
-    size_t below = app->lanes.count - app->first_lane - shown;
     struct td_text text = {0};
 
     if (below)
@@ -137,55 +214,82 @@ static void draw_axis(const struct td_app *app, struct td_pen pen, size_t shown)
     td_text_fini(&text);
 }
 
-/* The lane of all CPUs stays on top while the others scroll. */
-static size_t choose_lanes(struct td_app *app, size_t rows, struct td_lane *shown)
+/* The first lane stays on top while the others scroll, unless it is tall. Fills `shown`, and returns the lane after. */
+static size_t choose_lanes(struct td_app *app, int rows, td_lanes *shown)
 {
-    size_t cursor = td_lanes_cursor(app), count = TD_MIN(rows, app->lanes.count);
-    if (app->view.on_timeline && cursor && count > 1)
-        app->first_lane = TD_CLAMP(app->first_lane, cursor - TD_MIN(cursor, count - 1), cursor - 1);
-    app->first_lane = TD_MIN(app->first_lane, app->lanes.count - count);
-    for (size_t i = 0; i < count; i++)
-        shown[i] = app->lanes.items[i ? app->first_lane + i : 0];
-    return count;
+    size_t count = app->lanes.count, cursor = td_lanes_cursor(app);
+    size_t fixed = rows > 1 && height_of(app, 0) == 1 && (!app->view.on_timeline || height_of(app, cursor) < rows),
+           first = TD_MAX(app->first_lane, fixed);
+    int room = rows - (int)fixed;
+    if (app->view.on_timeline)
+        first = TD_MIN(first, TD_MAX(cursor, fixed));
+
+    /* The earliest start from which the cursor's lane is in sight, and that from which the last lane is. */
+    const size_t targets[] = {cursor, count - 1};
+    for (size_t t = !app->view.on_timeline; t < TD_COUNT(targets); t++) {
+        size_t start = targets[t];
+        for (int used = height_of(app, start); start > fixed && used + height_of(app, start - 1) <= room;)
+            used += height_of(app, --start);
+        first = TD_MAX(t ? TD_MIN(first, start) : TD_MAX(first, start), fixed);
+    }
+    app->first_lane = first;
+
+    if (fixed)
+        td_vec_push(shown, app->lanes.items[0]);
+    for (; first < count && room > 0; room -= height_of(app, first++))
+        td_vec_push(shown, app->lanes.items[first]);
+    return first;
 }
 
-static bool fill_lanes(struct td_app *app, const struct td_timeline *timeline, const struct td_lane *shown,
-                       size_t count)
+static bool need_picture(struct td_panel *panel, const struct td_lane *lanes, size_t count, struct td_bins bins)
 {
-    const struct td_bins bins = td_lanes_bins(app);
+    struct td_picture *picture = &panel->picture;
     struct td_error err;
-    uint64_t key = td_hash_add(td_hash_add((uint64_t)bins.span.start_ns, (uint64_t)bins.span.end_ns), bins.count);
-    for (size_t i = 0; i < count; i++)
-        key = td_hash_add(key, td_pair(shown[i].kind, shown[i].id));
-    if (app->lane_states && key == app->lane_states_key)
+    bool is_fresh = picture->bins.count == bins.count && td_span_equal(picture->bins.span, bins.span);
+    for (size_t i = 0; is_fresh && i < count; i++)
+        is_fresh = find_lane(picture->lanes, picture->lane_count, &lanes[i]) < picture->lane_count;
+    if (is_fresh)
         return true;
+    td_picture_fini(picture);
+    if (td_timeline_fill(&panel->timeline, lanes, count, bins, picture, &err))
+        return true;
+    td_picture_fini(picture);
+    return false;
+}
 
-    free(app->lane_states);
-    app->lane_states = td_alloc(count * bins.count, sizeof *app->lane_states);
-    bool ok = td_timeline_fill(timeline, shown, count, bins, app->lane_states, &err);
-    app->lane_states_key = ok ? key : 0;
-    return ok;
+/* Draws lanes of one graph at the top of `box`, and returns what is left of it. */
+static struct td_box draw_plot(struct td_app *app, struct td_box box, const struct td_lane *lanes, size_t count)
+{
+    struct td_panel *panel = &app->panels[lanes->plot];
+    bool has_picture = need_picture(panel, lanes, count, td_lanes_bins(app));
+    for (size_t i = 0; i < count; i++) {
+        struct td_lane_line line = {&panel->timeline,
+                                    &panel->picture,
+                                    find_lane(panel->picture.lanes, panel->picture.lane_count, &lanes[i]),
+                                    0,
+                                    TD_MIN(td_lane_height(&panel->timeline.plot, &lanes[i]), box.height),
+                                    app->ascii};
+        bool has_cursor = app->view.on_timeline && find_lane(&lanes[i], 1, td_lanes_here(app)) == 0;
+        for (; has_picture && line.line < line.height; line.line++)
+            draw_line(app, td_pen_at(box, line.line), line, &lanes[i], has_cursor);
+        box = td_box_below(box, line.height);
+    }
+    return box;
 }
 
 void td_lanes_draw(struct td_app *app, struct td_box box)
 {
     if (box.height < 2)
         return;
-    struct td_timeline timeline = td_timeline_of(app->source, &app->filter);
-    struct td_lane *shown = td_alloc((size_t)box.height, sizeof *shown);
-    size_t count = choose_lanes(app, (size_t)box.height - 1, shown), cursor = td_lanes_cursor(app);
-
-    timeline.known = &app->block_sums;
+    struct td_box rest = {box.x, box.y, box.width, box.height - 1};
+    td_lanes shown = {0};
+    size_t next = app->lanes.count ? choose_lanes(app, rest.height, &shown) : 0;
     app->lane_lines = box.height - 2;
-    if (!td_query_table(&timeline.query)->count) {
-        struct td_pen pen = td_pen_at(box, 0);
-        td_pen_put(&pen, TD_ROLE_FAINT, " No context switches or CPU samples to draw.");
-    } else if (fill_lanes(app, &timeline, shown, count)) {
-        for (size_t i = 0; i < count; i++)
-            draw_lane(app, &timeline, td_pen_at(box, (int)i), &shown[i],
-                      app->lane_states + i * td_lanes_bins(app).count,
-                      app->view.on_timeline && cursor == (i ? app->first_lane + i : 0));
+    for (size_t first = 0, past; first < shown.count; first = past) {
+        for (past = first + 1; past < shown.count && shown.items[past].plot == shown.items[first].plot;)
+            past++;
+        rest = draw_plot(app, rest, shown.items + first, past - first);
     }
-    draw_axis(app, td_pen_at(box, box.height - 1), count);
-    free(shown);
+    draw_axis(app, td_pen_at(box, box.height - 1), app->lanes.count - next);
+    td_vec_free(&shown);
 }

@@ -15,7 +15,9 @@ tracedig_SOURCES += \
 	%D%/overlay.h \
 	%D%/page.c \
 	%D%/picker.c \
+	%D%/plots.c \
 	%D%/prompt.c \
+	%D%/readout.c \
 	%D%/stack_box.c %D%/stack_box.h \
 	%D%/stacks.c \
 	%D%/table.c \

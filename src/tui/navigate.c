@@ -20,9 +20,11 @@ void td_go_back(struct td_app *app, int or_quit)
         td_app_say(app, "This is the first view. {quit} quits.");
         return;
     }
+    bool same_filter = strcmp(app->view.filter, td_vec_last(&app->history).filter) == 0;
     td_view_fini(&app->view);
     app->view = app->history.items[--app->history.count];
-    td_app_set_filter(app, app->view.filter, &error_at, &never);
+    if (!same_filter)
+        td_app_set_filter(app, app->view.filter, &error_at, &never);
     app->stale = TD_STALE_ALL;
 }
 
@@ -84,7 +86,9 @@ static void open_chain(struct td_app *app, uint32_t thread)
 {
     struct td_view *view = &app->view;
     view->subject = thread;
-    view->lane = (struct td_lane){.kind = TD_LANE_THREAD, .id = thread};
+    for (size_t i = 0; i < view->plot_count; i++)
+        if (view->plots[i].graph == td_graph_find("threads"))
+            view->lane = (struct td_lane){TD_LANE_THREAD, thread, .plot = i};
     view->pane = TD_FOCUS_CHAIN;
     view->on_timeline = false;
     td_view_reset_outline(view, TD_FOCUS_CHAIN);
@@ -124,7 +128,7 @@ void td_go_why(struct td_app *app, int unused)
 {
     struct td_subject subject = td_subject_here(app);
     (void)unused;
-    if (app->view.on_timeline)
+    if (app->view.on_timeline && td_row_here(app) == TD_NONE)
         subject.span = (struct td_span){0};
     td_explain(app, &subject);
 }
@@ -234,6 +238,9 @@ void td_clear_one(struct td_app *app, int unused)
     } else if (view->only_thread != TD_NONE) {
         td_remember_view(app);
         view->only_thread = TD_NONE;
+    } else if (view->scope_plot.graph) {
+        td_remember_view(app);
+        view->scope_plot.graph = NULL;
     } else if (*view->filter) {
         td_remember_view(app);
         td_app_set_filter(app, "", &error_at, &never);

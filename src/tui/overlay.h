@@ -29,8 +29,7 @@ struct td_prompt {
 };
 
 struct td_choice {
-    char name[48];
-    const char *help;
+    size_t name, help; /* offsets in the picker's texts */
     int value;
 };
 
@@ -38,6 +37,7 @@ struct td_choice {
 struct td_picker {
     const char *title;
     TD_VEC(struct td_choice) choices;
+    struct td_text texts;
     void (*pick)(struct td_app *app, int value);
     struct td_input input;
     size_t cursor;
@@ -76,6 +76,7 @@ struct td_pen td_picker_draw(struct td_app *app, struct td_box box);
 /* page.c */
 void td_page_help(struct td_app *app, int unused);
 void td_page_info(struct td_app *app, int unused);
+void td_page_row(struct td_app *app, const struct td_schema *schema, uint32_t row);
 void td_page_details(struct td_app *app, int unused);
 void td_page_close(struct td_app *app, int unused);
 void td_page_draw(struct td_app *app, struct td_box box);

@@ -63,17 +63,29 @@ static void add_stack(const struct td_app *app, uint32_t stack, struct td_text *
     }
 }
 
-/* Stacks come after the other columns. */
+static void add_field(void *text, const char *name, struct td_datum datum)
+{
+    struct td_text line = {0};
+    td_text_printf(&line, "  %-16s ", name);
+    td_datum_add_text(datum, &line);
+    td_text_add_clean(text, line.bytes);
+    td_text_add(text, "\n");
+    td_text_fini(&line);
+}
+
+/* An event's fields and the stacks come after the other columns. */
 static void add_record(const struct td_app *app, const struct td_result *result, struct td_text *text)
 {
-    for (int stacks = 0; stacks < 2; stacks++) {
+    for (int lists = 0; lists < 2; lists++) {
         for (size_t i = 0; i < result->columns.count; i++) {
             const struct td_result_column *column = &result->columns.items[i];
             int64_t value = td_result_get(result, i, 0);
-            if (value == TD_NULL || (column->unit == TD_UNIT_STACK) != stacks)
+            if (value == TD_NULL || (column->unit == TD_UNIT_STACK || column->unit == TD_UNIT_FIELDS) != lists)
                 continue;
-            td_text_printf(text, stacks ? "\n%s\n" : "  %-16s ", column->name);
-            if (stacks) {
+            td_text_printf(text, lists ? "\n%s\n" : "  %-16s ", column->name);
+            if (column->unit == TD_UNIT_FIELDS) {
+                td_fields_each(app->trace, (uint32_t)value, add_field, text);
+            } else if (lists) {
                 add_stack(app, (uint32_t)value, text);
             } else {
                 td_value_add_text(app->source, column->unit, value, text);
@@ -99,7 +111,7 @@ void td_page_info(struct td_app *app, int unused)
     td_result_fini(&info);
 }
 
-static void show_row(struct td_app *app, const struct td_schema *schema, uint32_t row)
+void td_page_row(struct td_app *app, const struct td_schema *schema, uint32_t row)
 {
     const struct td_query query = td_app_query(app, schema);
     struct td_result result = {.source = app->source};
@@ -140,14 +152,16 @@ void td_page_details(struct td_app *app, int unused)
     const struct td_line line = td_app_outline(app)->cursor;
     const struct td_subject subject = td_subject_here(app);
     (void)unused;
-    if (line.branch && line.branch->result.listing)
-        show_row(app, app->view.table, td_result_row(&line.branch->result, line.position));
+    if (app->view.on_timeline)
+        td_timeline_details(app);
+    else if (line.branch && line.branch->result.listing)
+        td_page_row(app, app->view.table, td_result_row(&line.branch->result, line.position));
     else if (line.branch && app->view.pane == TD_FOCUS_CHAIN && (!line.position || subject.wait == TD_NONE))
         show_causes(app);
     else if (subject.wait != TD_NONE)
-        show_row(app, &td_schemas[TD_SWITCHES], subject.wait);
+        td_page_row(app, &td_schemas[TD_SWITCHES], subject.wait);
     else if (subject.thread != TD_NONE)
-        show_row(app, &td_schemas[TD_THREADS], subject.thread);
+        td_page_row(app, &td_schemas[TD_THREADS], subject.thread);
     else
         td_app_say(app, "There is no row under the cursor.");
 }

@@ -10,14 +10,16 @@ void td_picker_open(struct td_app *app, const char *title, void (*pick)(struct t
     picker->title = title;
     picker->pick = pick;
     picker->choices.count = picker->cursor = 0;
+    td_text_truncate(&picker->texts, 0);
     td_input_set(&picker->input, "");
 }
 
 void td_picker_add(struct td_app *app, const char *name, const char *help, int value, bool is_current)
 {
     struct td_picker *picker = &app->overlay.picker;
-    struct td_choice choice = {.help = help, .value = value};
-    snprintf(choice.name, sizeof choice.name, "%s", name);
+    const struct td_choice choice = {picker->texts.length, picker->texts.length + strlen(name) + 1, value};
+    td_text_append(&picker->texts, name, strlen(name) + 1);
+    td_text_append(&picker->texts, help, strlen(help) + 1);
     if (is_current)
         picker->cursor = picker->choices.count;
     td_vec_push(&picker->choices, choice);
@@ -29,7 +31,7 @@ static void list_fitting(const struct td_picker *picker, td_ids *fitting)
     const char *typed = picker->input.text;
     for (int closeness = 0; closeness < 3; closeness++) {
         for (uint32_t i = 0; i < picker->choices.count; i++) {
-            const char *name = picker->choices.items[i].name, *found = strcasestr(name, typed);
+            const char *name = picker->texts.bytes + picker->choices.items[i].name, *found = strcasestr(name, typed);
             if (found && (strcasecmp(name, typed) == 0 ? 0 : found == name ? 1 : 2) == closeness)
                 td_vec_push(fitting, i);
         }
@@ -80,9 +82,9 @@ struct td_pen td_picker_draw(struct td_app *app, struct td_box box)
         pen = td_pen_at(box, (int)(i - first) + 1);
         pen.over = i == picker->cursor ? TD_ROLE_CURSOR : TD_ROLE_TEXT;
         td_pen_put(&pen, TD_ROLE_TEXT, i == picker->cursor ? "> " : "  ");
-        td_pen_put(&pen, TD_ROLE_TITLE, picker->choices.items[fitting.items[i]].name);
+        td_pen_put(&pen, TD_ROLE_TITLE, picker->texts.bytes + picker->choices.items[fitting.items[i]].name);
         td_pen_pad(&pen, TD_ROLE_TEXT, TD_MAX(NAME_WIDTH, pen.x + 1));
-        td_pen_put(&pen, TD_ROLE_TEXT, picker->choices.items[fitting.items[i]].help);
+        td_pen_put(&pen, TD_ROLE_TEXT, picker->texts.bytes + picker->choices.items[fitting.items[i]].help);
         td_pen_pad(&pen, TD_ROLE_TEXT, pen.end_x);
     }
     if (!fitting.count) {

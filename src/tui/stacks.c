@@ -92,7 +92,7 @@ static void draw(struct td_app *app, struct td_box box)
                           &text);
     }
     if (!count)
-        td_put_emptiness(app, td_box_below(box, 1), td_lack_of(app->trace, schema_of(app), stack_column(app)));
+        td_put_emptiness(app, td_box_below(box, 1), schema_of(app), stack_column(app));
     td_text_fini(&text);
     free(lines);
 }
@@ -157,9 +157,11 @@ static void pick_tree(struct td_app *app, int index)
 void td_stacks_choose(struct td_app *app)
 {
     td_picker_open(app, "Stacks", pick_tree);
-    for (size_t i = 0; i < td_tree_preset_count; i++)
-        td_picker_add(app, td_tree_presets[i].name, td_tree_presets[i].help, (int)i,
-                      app->view.tree == &td_tree_presets[i]);
+    for (int lacking = 0; lacking < 2; lacking++)
+        for (size_t i = 0; i < td_tree_preset_count; i++)
+            if ((td_lack_of(app->trace, &td_schemas[td_tree_presets[i].table], NULL) != NULL) == lacking)
+                td_picker_add(app, td_tree_presets[i].name, lacking ? "(not in this trace)" : td_tree_presets[i].help,
+                              (int)i, app->view.tree == &td_tree_presets[i]);
 }
 
 void td_stacks_invert(struct td_app *app, int unused)

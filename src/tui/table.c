@@ -21,6 +21,7 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
         return false;
     if (!parent) {
         memset(app->column_widths, 0, sizeof app->column_widths);
+        app->label_width = 0;
         td_cube_free(app->cube);
         app->cube = td_pivot_cube(&app->view.pivot, &query, err);
     }
@@ -85,15 +86,15 @@ struct layout {
 
 static bool is_text(const struct td_item *item)
 {
-    return item->total == TD_TOTAL_NONE && td_unit_is_text(item->key.column->unit);
+    return item->total == TD_TOTAL_NONE && td_unit_is_wordy(item->key.column->unit);
 }
 
 /* Numbers get a width that suits their unit, so that columns hold still as the cursor moves. */
 static int column_width(struct td_app *app, const struct td_line *lines, size_t count, size_t column)
 {
     const struct td_item *item = &app->view.pivot.spec.columns.items[column];
-    bool is_time =
-        item->key.column && item->total < TD_TOTAL_SHARE && item->key.column->unit >= TD_UNIT_TIME && !is_text(item);
+    bool is_time = item->key.column && item->total < TD_TOTAL_SHARE && item->key.column->unit >= TD_UNIT_TIME &&
+                   item->key.column->unit < TD_UNIT_FIELDS;
     size_t width =
         TD_MAX(strlen(item->name) + td_item_same(item, sorted_by(&app->view.pivot.spec)), is_time ? 10U : 5U);
     struct td_text text = {0};
@@ -106,6 +107,21 @@ static int column_width(struct td_app *app, const struct td_line *lines, size_t 
     return app->column_widths[column] = TD_MAX(app->column_widths[column], (int)TD_MIN(width, WIDEST_TEXT));
 }
 
+static int label_width(struct td_app *app, const struct td_line *lines, size_t count)
+{
+    enum { MARKS_WIDTH = 3 };
+    struct td_text text = {0};
+    for (size_t i = 0; i < count; i++) {
+        td_text_truncate(&text, 0);
+        td_pivot_add_label(&app->view.pivot, lines[i].branch->place, &lines[i].branch->result, lines[i].position,
+                           &text);
+        app->label_width = TD_MAX(app->label_width, (int)TD_MIN(td_string_width(td_text_get(&text)), INT16_MAX) +
+                                                        MARKS_WIDTH + (int)lines[i].branch->depth);
+    }
+    td_text_fini(&text);
+    return app->label_width;
+}
+
 static struct layout lay_out(struct td_app *app, const struct td_line *lines, size_t count, int width)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
@@ -116,6 +132,8 @@ static struct layout lay_out(struct td_app *app, const struct td_line *lines, si
             spec->groups.items[i].key.column->unit != TD_UNIT_CAUSE)
             least = TD_MAX(least, width * 2 / 5);
 
+    if (!spec->groups.count)
+        least = TD_CLAMP(label_width(app, lines, count), least, width * 2 / 5);
     for (layout.past = layout.first; layout.past < spec->columns.count; layout.past++) {
         int wanted = column_width(app, lines, count, layout.past), room = width - least - used - 1;
         if (wanted > room && !(is_text(&spec->columns.items[layout.past]) && room >= 12))
@@ -124,7 +142,7 @@ static struct layout lay_out(struct td_app *app, const struct td_line *lines, si
         used += layout.widths[layout.past] + 1;
     }
     bool ends_in_text = layout.past > layout.first && is_text(&spec->columns.items[layout.past - 1]);
-    layout.label_width = ends_in_text && !spec->groups.count ? least : width - used;
+    layout.label_width = ends_in_text ? TD_CLAMP(label_width(app, lines, count), least, width - used) : width - used;
     if (layout.past > layout.first)
         layout.widths[layout.past - 1] += width - used - layout.label_width;
     return layout;
@@ -193,7 +211,7 @@ static void draw(struct td_app *app, struct td_box box)
     for (size_t i = 0; i < count; i++)
         draw_line(app, td_start_line(app, box, (int)i + 1, lines[i]), lines[i], &layout, skipped);
     if (!count)
-        td_put_emptiness(app, td_box_below(box, 1), td_lack_of(app->trace, app->view.table, NULL));
+        td_put_emptiness(app, td_box_below(box, 1), app->view.table, NULL);
     free(lines);
 }
 

@@ -4,7 +4,7 @@
 
 static struct td_lane lane_here(const struct td_app *app)
 {
-    return app->lanes.count ? app->lanes.items[td_lanes_cursor(app)] : (struct td_lane){0};
+    return app->lanes.count ? *td_lanes_here(app) : (struct td_lane){.kind = TD_LANE_TOTAL};
 }
 
 static int64_t cell_ns(const struct td_app *app)
@@ -77,20 +77,15 @@ void td_timeline_pan(struct td_app *app, int direction)
     follow_anchor(app);
 }
 
-static struct td_track track_here(const struct td_app *app)
-{
-    const struct td_lane lane = lane_here(app);
-    return lane.kind == TD_LANE_CPU ? td_track_of_cpu(app->trace, lane.id)
-                                    : td_track_of_thread(app->trace, lane.kind == TD_LANE_THREAD ? lane.id : TD_NONE);
-}
-
 void td_timeline_step(struct td_app *app, int direction)
 {
-    const struct td_track track = track_here(app);
-    int64_t time_ns = td_track_next_change(&track, app->view.cursor_ns, direction > 0);
+    const struct td_track track = td_track_here(app);
+    const struct td_lane *lane = td_lanes_here(app);
+    int64_t time_ns = track.count || !lane ? td_track_next_change(&track, app->view.cursor_ns, direction > 0)
+                                           : td_timeline_next_start(&app->panels[lane->plot].timeline, lane,
+                                                                    app->view.cursor_ns, direction > 0);
     if (time_ns == TD_NULL)
-        td_app_say(app, track.count ? "This lane has no more events that way."
-                                    : "Move to the lane of a thread or a CPU first.");
+        td_app_say(app, "This lane has no more events that way.");
     else
         set_cursor(app, time_ns);
 }
@@ -107,22 +102,12 @@ void td_timeline_select(struct td_app *app, int unused)
     follow_anchor(app);
 }
 
-/* The switch of the cursor's lane at the cursor's time, or TD_NONE. */
-static uint32_t switch_here(const struct td_app *app)
-{
-    const struct td_track track = track_here(app);
-    size_t position = td_track_find(&track, app->view.cursor_ns);
-    if (position == track.count)
-        return TD_NONE;
-    const struct td_switch row = td_trace_switch(app->trace, td_track_row(&track, position));
-    return (track.runs_only ? row.in_ns : row.wait_ns) <= app->view.cursor_ns ? td_track_row(&track, position)
-                                                                              : TD_NONE;
-}
-
 void td_timeline_subject(const struct td_app *app, struct td_subject *subject)
 {
-    uint32_t row = switch_here(app);
-    if (row != TD_NONE) {
+    uint32_t row = td_switch_here(app), drawn = row == TD_NONE ? td_row_here(app) : TD_NONE;
+    if (drawn != TD_NONE) {
+        td_subject_of_row(app, app->panels[lane_here(app).plot].timeline.query.schema, drawn, subject);
+    } else if (row != TD_NONE) {
         const struct td_switch found = td_trace_switch(app->trace, row);
         td_subject_of_row(app, &td_schemas[TD_SWITCHES], row, subject);
         if (app->view.cursor_ns >= found.in_ns)
@@ -137,43 +122,102 @@ static void filter_by(struct td_app *app, const char *column, uint32_t value)
     struct td_error never;
     size_t error_at;
     char *line = td_format("%s=%u", column, value);
+    app->view.lane = lane_here(app);
     td_remember_view(app);
     td_app_set_filter(app, line, &error_at, &never);
-    app->view.lane_kind = TD_LANE_THREAD;
+    app->view.plots[app->view.lane.plot].split = "thread";
     free(line);
+}
+
+/* Shows the rows of the cursor's lane. */
+static void open_table(struct td_app *app)
+{
+    struct td_view *view = &app->view;
+    const struct td_lane lane = lane_here(app);
+    const struct td_plot plot = view->plots[lane.plot];
+    const struct td_schema *schema = app->panels[lane.plot].timeline.query.schema;
+    const struct td_preset *preset =
+        plot.graph->preset ? td_preset_find(schema->id == plot.graph->table ? plot.graph->preset : "cpu-sampled")
+                           : NULL;
+
+    td_remember_view(app);
+    if (preset)
+        td_view_use_preset(view, preset);
+    else
+        td_view_use_table(view, schema);
+    for (size_t i = td_tree_preset_count; schema->id != TD_SWITCHES && i--;)
+        view->tree = td_tree_presets[i].table == schema->id ? &td_tree_presets[i] : view->tree;
+    view->only_thread = TD_NONE;
+    view->opens_sole_groups = true;
+    view->scope_plot = plot;
+    view->scope_lane = lane;
+    if (lane.kind == TD_LANE_TOTAL && plot.process == TD_NONE && !plot.graph->where)
+        view->scope_plot.graph = NULL;
+    td_go_pane(app, TD_FOCUS_TABLE);
+}
+
+/* False if there is no bar under the cursor, or it is selected already. */
+static bool select_bar(struct td_app *app)
+{
+    const struct td_subject bar = td_subject_here(app);
+    const struct td_span span = td_span_clip(bar.span, td_trace_span(app->trace));
+    if (app->view.anchor_ns != TD_NULL || td_row_here(app) == TD_NONE ||
+        !app->view.plots[lane_here(app).plot].graph->label || td_span_length(span) <= 0 ||
+        (app->view.selection.count == 1 && td_span_equal(span, td_view_span(&app->view, app->trace))))
+        return false;
+    td_remember_view(app);
+    td_app_select(app, span);
+    app->view.is_stall = bar.is_stall;
+    td_app_say(
+        app,
+        bar.thread == TD_NONE
+            ? "Selected. {enter} opens its table; {zoom-selection} zooms to it."
+            : "Selected. {why} explains its thread's time; {enter} opens its table; {zoom-selection} zooms to it.");
+    return true;
 }
 
 void td_timeline_enter(struct td_app *app)
 {
+    const struct td_view *view = &app->view;
     const struct td_lane lane = lane_here(app);
     const struct td_subject subject = td_subject_here(app);
-    if (app->view.anchor_ns != TD_NULL) {
-        td_go_pane(app, (int)app->view.pane);
-    } else if (lane.kind == TD_LANE_TOTAL) {
-        app->view.lane_kind = app->view.lane_kind == TD_LANE_CPU ? TD_LANE_THREAD : TD_LANE_CPU;
-        app->stale |= TD_STALE_LANES;
-    } else if (lane.kind != TD_LANE_THREAD) {
-        filter_by(app, lane.kind == TD_LANE_CPU ? "cpu" : "pid",
-                  lane.kind == TD_LANE_CPU ? lane.id : td_trace_process(app->trace, lane.id).pid);
-    } else if (td_trace_has(app->trace, TD_HAS_SWITCHES)) {
+    struct td_span reach = td_view_span(view, app->trace);
+    reach = (struct td_span){reach.start_ns - cell_ns(app), reach.end_ns + cell_ns(app)};
+    bool is_on_selection = view->selection.count && view->cursor_ns >= reach.start_ns && view->cursor_ns < reach.end_ns;
+    if (!app->lanes.count || select_bar(app))
+        return;
+
+    if (view->anchor_ns == TD_NULL && lane.kind == TD_LANE_THREAD && td_trace_has(app->trace, TD_HAS_SWITCHES)) {
         td_explain(app, &subject);
-    } else {
+    } else if (view->anchor_ns == TD_NULL && lane.kind == TD_LANE_THREAD) {
         td_go_only_thread(app, 0);
         td_go_pane(app, TD_FOCUS_STACKS);
+    } else if (!is_on_selection && view->plots[lane.plot].graph->traits & TD_GRAPH_ANY_CPU &&
+               (lane.kind == TD_LANE_CPU || lane.kind == TD_LANE_PROCESS)) {
+        filter_by(app, lane.kind == TD_LANE_CPU ? "cpu" : "pid",
+                  lane.kind == TD_LANE_CPU ? lane.id : td_trace_process(app->trace, lane.id).pid);
+    } else {
+        open_table(app);
     }
 }
 
-static void pick_lanes(struct td_app *app, int kind)
+void td_timeline_details(struct td_app *app)
 {
-    app->view.lane_kind = (enum td_lane_kind)kind;
-    app->stale |= TD_STALE_LANES;
-}
-
-void td_timeline_choose(struct td_app *app)
-{
-    td_picker_open(app, "Lanes", pick_lanes);
-    for (int kind = TD_LANE_THREAD; kind > TD_LANE_TOTAL; kind--)
-        td_picker_add(app, td_graphs[kind].name, td_graphs[kind].help, kind, kind == (int)app->view.lane_kind);
+    const struct td_lane lane = lane_here(app);
+    const struct td_plot plot = app->view.plots[lane.plot];
+    uint32_t row = td_switch_here(app);
+    if (row != TD_NONE || td_row_here(app) != TD_NONE) {
+        td_page_row(app, row != TD_NONE ? &td_schemas[TD_SWITCHES] : app->panels[lane.plot].timeline.query.schema,
+                    row != TD_NONE ? row : td_row_here(app));
+    } else if (plot.graph->detail && td_graph_has_rows(td_graph_find(plot.graph->detail), app->source)) {
+        struct td_plot detail = td_plot_for(td_graph_find(plot.graph->detail), app->trace);
+        detail.process = plot.process;
+        td_plots_add(app, detail);
+        if (app->view.selection.count)
+            td_timeline_zoom(app, TD_ZOOM_SELECTION);
+    } else {
+        td_app_say(app, "There is no row under the cursor. {enter} opens this graph's table.");
+    }
 }
 
 bool td_timeline_find(struct td_app *app, bool forwards, bool skip)
@@ -184,52 +228,11 @@ bool td_timeline_find(struct td_app *app, bool forwards, bool skip)
     for (size_t step = skip; !found && step < count + skip; step++) {
         const struct td_lane *lane = &app->lanes.items[(forwards ? start + step : start + count - step) % count];
         td_text_truncate(&name, 0);
-        td_lane_add_name(app->trace, lane, &name);
+        td_lane_add_name(&app->panels[lane->plot].timeline, lane, &name);
         found = td_regex_matches(app->search, 0, name.bytes);
         if (found)
             app->view.lane = *lane;
     }
     td_text_fini(&name);
     return found;
-}
-
-static void add_state(const struct td_app *app, uint32_t row, struct td_text *text)
-{
-    const struct td_switch found = td_trace_switch(app->trace, row);
-    int64_t now_ns = app->view.cursor_ns;
-    bool runs = now_ns >= found.in_ns, waits = now_ns < found.ready_ns;
-
-    if (lane_here(app).kind == TD_LANE_CPU) {
-        td_trace_add_thread_label(app->trace, found.thread, text);
-        td_text_add(text, " ");
-    }
-    if (!(found.known & (runs ? TD_KNOWN_RUN : waits ? TD_KNOWN_WAIT : TD_KNOWN_READY))) {
-        td_text_add(text, "not recorded");
-        return;
-    }
-    td_text_add(text, runs ? "running " : waits ? "waiting " : "ready ");
-    td_text_add_duration(text, runs    ? found.end_ns - found.in_ns
-                               : waits ? found.ready_ns - found.wait_ns
-                                       : found.in_ns - found.ready_ns);
-    if (runs && found.cpu != TD_NO_CPU) {
-        td_text_printf(text, " on CPU %d", found.cpu);
-    } else if (!runs && app->clues.of_frame) {
-        td_text_add(text, ", ");
-        td_readier_add_story(&app->clues, row, text);
-    }
-}
-
-void td_timeline_add_readout(const struct td_app *app, struct td_text *text)
-{
-    uint32_t row = switch_here(app);
-    td_text_add_seconds(text, app->view.cursor_ns, td_decimals_for(cell_ns(app)));
-    td_text_add(text, " s  ");
-    if (app->view.anchor_ns != TD_NULL)
-        td_app_add_hints(app, "Move to select. {select} ends the selection; {clear} drops it.", text);
-    else if (row != TD_NONE)
-        add_state(app, row, text);
-    else
-        td_app_add_hints(
-            app, "{select} select  {zoom-in} {zoom-out} zoom  {next-event} next event  {choose} lanes  {enter} explain",
-            text);
 }

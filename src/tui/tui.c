@@ -127,7 +127,7 @@ static bool start_view(struct td_app *app, const struct td_tui_options *options,
 {
     struct td_span span = {0};
     size_t error_at;
-    td_view_init(&app->view, app->trace);
+    td_view_init(&app->view, app->source);
     for (size_t i = 0; i < TD_PANE_COUNT; i++)
         app->outlines[i] = (struct td_outline){app, &td_panes[i]->lines, .state = &app->view.outlines[i]};
     if (options->range && !td_range_parse(&app->trace->facts, options->range, &span, err))
@@ -144,7 +144,8 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
     struct td_app *app = &loop->app;
     struct td_theme colour, mono;
 
-    *app = (struct td_app){source, &source->trace, td_file_name(options->trace), .ascii = options->ascii};
+    *app = (struct td_app){source, options->recording, &source->trace, td_file_name(options->recording->traces[0]),
+                           .ascii = options->ascii};
     loop->progress = (struct td_progress){report_progress, loop};
     bool ok = td_keymap_load(&app->keymap, options->keymap, err) && td_theme_load(&colour, options->theme, err) &&
               td_theme_load(&mono, "mono", err) && td_term_open(options->no_color ? NULL : &colour, &mono, err);
@@ -153,8 +154,7 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
         app->screen = td_term_begin();
         loop->is_loading = true;
         start_work(loop);
-        ok = td_load(&source->trace, options->trace, options->cache, source->progress, err) &&
-             start_view(app, options, err);
+        ok = td_load(&source->trace, options->recording, false, source->progress, err) && start_view(app, options, err);
         loop->is_loading = false;
         if (ok)
             run_loop(loop);

@@ -3,12 +3,12 @@
 #define TD_TUI_TUI_H
 
 #include "query/source.h"
-#include "store/cache.h"
+#include "read/load.h"
 
-/* All but `trace` and `filter` may be NULL. */
+/* All but `recording` and `filter` may be NULL. */
 struct td_tui_options {
-    const struct td_cache_options *cache;
-    const char *trace, *range, *filter, *keymap, *theme;
+    const struct td_recording *recording;
+    const char *range, *filter, *keymap, *theme;
     bool ascii, no_color;
 };
 

@@ -7,8 +7,18 @@ static struct td_span first_visible(const struct td_trace *trace)
     return td_span_length(active) > 0 && td_span_length(active) < td_span_length(whole) / 2 ? active : whole;
 }
 
-void td_view_init(struct td_view *view, const struct td_trace *trace)
+/* A trace with no threads to draw is one of some provider's events. */
+static void choose_plots(struct td_view *view, struct td_source *source, bool has_threads)
 {
+    for (size_t i = 0; i < td_graph_count; i++)
+        if (td_graphs[i].traits & TD_GRAPH_USUAL && td_graph_has_rows(&td_graphs[i], source))
+            view->plots[view->plot_count++] = td_plot_for(&td_graphs[i], &source->trace);
+    view->plots[view->plot_count++] = td_plot_for(td_graph_find(has_threads ? "threads" : "events"), &source->trace);
+}
+
+void td_view_init(struct td_view *view, struct td_source *source)
+{
+    const struct td_trace *trace = &source->trace;
     bool has_switches = td_trace_has(trace, TD_HAS_SWITCHES), has_samples = trace->tables[TD_SAMPLES].count > 0;
     *view = (struct td_view){
         .pane = has_switches || trace->tables[TD_UI_DELAYS].count ? TD_FOCUS_HANGS : TD_FOCUS_TABLE,
@@ -16,14 +26,20 @@ void td_view_init(struct td_view *view, const struct td_trace *trace)
         .visible = first_visible(trace),
         .cursor_ns = first_visible(trace).start_ns,
         .anchor_ns = TD_NULL,
-        .lane_kind = TD_LANE_THREAD,
         .tree = &td_tree_presets[has_switches && !has_samples],
         .subject = TD_NONE,
     };
-    if (has_switches || has_samples)
-        td_view_use_preset(view, td_preset_find(has_switches ? "waits" : "cpu-sampled"));
-    else
-        td_view_use_table(view, &td_schemas[TD_PROCESSES]);
+    td_view_use_preset(view, td_preset_find(has_switches ? "waits" : has_samples ? "cpu-sampled" : "event-counts"));
+    choose_plots(view, source, has_switches || has_samples);
+}
+
+bool td_view_needs_events(const struct td_view *view)
+{
+    bool needs = (view->pane == TD_FOCUS_TABLE && view->table->id == TD_EVENTS) ||
+                 (view->pane == TD_FOCUS_STACKS && view->tree->table == TD_EVENTS);
+    for (size_t i = 0; i < view->plot_count; i++)
+        needs |= view->plots[i].graph->table == TD_EVENTS;
+    return needs;
 }
 
 struct td_view td_view_copy(const struct td_view *view)
@@ -55,6 +71,8 @@ void td_view_fini(struct td_view *view)
 
 static void start_table(struct td_view *view, const struct td_schema *schema, const char *title, bool with_idle)
 {
+    if (view->table != schema)
+        view->scope_plot.graph = NULL;
     view->table = schema;
     view->table_title = title;
     view->pivot = (struct td_pivot){0};

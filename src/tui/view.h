@@ -6,7 +6,7 @@
 #include "query/timeline.h"
 #include "tui/outline.h"
 
-enum { TD_LINE_SIZE = 512 };
+enum { TD_LINE_SIZE = 512, TD_MAX_PLOTS = 16 };
 
 struct td_view {
     enum td_focus pane;
@@ -18,9 +18,15 @@ struct td_view {
 
     struct td_span visible;
     int64_t cursor_ns;
-    int64_t anchor_ns; /* where the selection that is being made began, or TD_NULL */
-    enum td_lane_kind lane_kind;
+    int64_t anchor_ns;                  /* where the selection that is being made began, or TD_NULL */
+    struct td_plot plots[TD_MAX_PLOTS]; /* from the top */
+    size_t plot_count;
     struct td_lane lane; /* under the cursor */
+
+    /* The lane that a table was opened from, and to whose rows it is limited. Its plot has no graph if there is none.
+     */
+    struct td_plot scope_plot;
+    struct td_lane scope_lane;
 
     const struct td_schema *table;
     const char *table_title;
@@ -30,7 +36,7 @@ struct td_view {
 
     const struct td_tree_preset *tree;
     bool inverted;
-    bool opens_hot_path; /* as soon as the lower pane has its lines */
+    bool opens_hot_path, opens_sole_groups; /* as soon as the lower pane has its lines */
 
     uint32_t subject; /* the thread that the chain explains, or TD_NONE */
     bool is_stall;    /* the selection is a hang of that thread */
@@ -39,13 +45,15 @@ struct td_view {
     struct td_outline_state outlines[TD_PANE_COUNT];
 };
 
-void td_view_init(struct td_view *view, const struct td_trace *trace);
+void td_view_init(struct td_view *view, struct td_source *source);
 struct td_view td_view_copy(const struct td_view *view);
 void td_view_fini(struct td_view *view);
 
 void td_view_use_preset(struct td_view *view, const struct td_preset *preset);
 /* Shows a table's rows, ungrouped. */
 void td_view_use_table(struct td_view *view, const struct td_schema *schema);
+/* Whether it shows anything of the table `events`. */
+bool td_view_needs_events(const struct td_view *view);
 /* Folds a pane's lines and puts its cursor at the top. */
 void td_view_reset_outline(struct td_view *view, enum td_focus pane);
 /* From the selection's start to its end, or the whole trace. */

@@ -5,6 +5,7 @@ import uuid
 WAITING, READY, TERMINATED = 5, 1, 4
 USER_REQUEST, QUEUE, DELAY = 6, 15, 4
 START_SECONDS = 1_700_000_000
+WIN32K = "8c416c79-d49b-4f01-a467-e56d3aa8234c"
 
 
 def wide(text):
@@ -128,37 +129,58 @@ class Etl:
         self.event(end, 0xF44, self.pack("QP", self.ticks(start), routine), cpu)
 
     def ui_delay(self, end, pid, tid, ms):
-        provider = uuid.UUID("8c416c79-d49b-4f01-a467-e56d3aa8234c").bytes_le
-        header = struct.pack("<HBBHHIIQ16sH38x", 96, 19, 0xC0, 0, 0, tid, pid, self.ticks(end), provider, 38)
-        self.add(end, 0, header + struct.pack("<4I", 0, ms, 0, 0))
+        self.modern(end, WIN32K, 38, struct.pack("<4I", 0, ms, 0, 0), pid, tid)
 
-    def buffer(self, cpu, body, flags=0, kind=0):
+    def modern(self, time, provider, number, payload, pid=10, tid=11, opcode=0, task=0, items=()):
+        """An event of a manifest or of TraceLogging. Each of `items` is a type and its bytes."""
+        body = b"".join(
+            struct.pack("<4H", 0, kind, i + 1 < len(items), len(data)) + data + bytes(-len(data) % 8)
+            for i, (kind, data) in enumerate(items)
+        )
+        header = struct.pack(
+            "<HBBHHIIQ16sH3xBH32x", 80 + len(body + payload), 19, 0xC0, bool(items), 0, tid, pid, self.ticks(time),
+            uuid.UUID(provider).bytes_le, number, opcode, task,
+        )  # fmt: skip
+        self.add(time, 0, header + body + payload)
+
+    def classic(self, time, group, opcode, payload):
+        guid = uuid.UUID(group).bytes_le
+        header = struct.pack(
+            "<HBBBBHIIQ16s8x", 48 + len(payload), 20, 0xC0, opcode, 0, 0, 11, 10, self.ticks(time), guid
+        )
+        self.add(time, 0, header + payload)
+
+    def buffer(self, cpu, body, flags=0, kind=0, sequence=0):
         packed = self.compressed and not kind
         stored = compress(body) if packed else body
         fields = (
             72 + len(stored),
+            sequence,
             cpu,
             3 if self.compressed else 0,
             72 + len(body),
             flags | 0x20 | 0x40 * packed,
             kind,
         )
-        return struct.pack("<I36xH2xIIHH16x", *fields) + stored
+        return struct.pack("<I20xQ8xH2xIIHH16x", *fields) + stored
 
-    def bytes(self, duration=None):
+    def bytes(self, duration=None, start=0, boot=0, ring=None):
+        """`start` is when its session began. A `ring` keeps that many of each CPU's buffers, the newest first."""
         buffers = []
         for cpu in range(self.cpus):
-            body, flags = b"", 0
+            body, flags, first = b"", 0, len(buffers)
             for _, _, record in sorted((r for r in self.records if r[1] == cpu), key=lambda r: r[0]):
                 if record is None or len(body) > 4000:
-                    buffers.append(self.buffer(cpu, body, flags))
+                    buffers.append(self.buffer(cpu, body, flags, sequence=len(buffers)))
                     body, flags = b"", 2 * (record is None)
                 body += record or b""
-            buffers.append(self.buffer(cpu, body, flags))
-        start = 116444736000000000 + START_SECONDS * 10**7
-        end = start + (duration or max(r[0] for r in self.records)) // 100
+            buffers.append(self.buffer(cpu, body, flags, sequence=len(buffers)))
+            if ring:
+                buffers[first:] = buffers[first:][::-1][:ring]
+        zero = 116444736000000000 + START_SECONDS * 10**7
+        end = zero + (duration or max(r[0] for r in self.records)) // 100
         header = self.pack(
-            "I4BIIQ12xI8xIIPP176xQQQII", 65536, 10, 0, 1, 5, 19041, self.cpus, end, len(buffers) + 1, self.events_lost,
-            self.hz // 10**6, 0, 0, 0, self.hz if self.clock == 1 else 1234, start, self.clock, 0,
+            "I4BIIQ8xII8xIIPP176xQQQII", 65536, 10, 0, 1, 5, 19041, self.cpus, end, 2 * bool(ring), len(buffers) + 1, self.events_lost,
+            self.hz // 10**6, 0, 0, boot, self.hz if self.clock == 1 else 1234, zero + start // 100, self.clock, 0,
         )  # fmt: skip
-        return self.buffer(0, self.system_record(0, 0, header + wide("") * 2, 2, 0), kind=4) + b"".join(buffers)
+        return self.buffer(0, self.system_record(start, 0, header + wide("") * 2, 2, 0), kind=4) + b"".join(buffers)

@@ -21,12 +21,14 @@ def event_format(name, number, fields, printed):
     return struct.pack("<Q", len(text)) + text
 
 
-def tracing_data():
+def tracing_data(others):
     fields = [("pid_t next_pid", 4), ("int prev_state", 4), ("pid_t prev_pid", 4), ("int next_prio", 4)]
     letters = '"%s", REC->prev_state ? __print_flags(REC->prev_state, "|", { 16, "S" }, { 1, "D" }, { 2, "X" }) : "R"'
-    formats = event_format("sched_switch", SWITCH, fields, letters) + event_format(
-        "sched_waking", WAKING, [("int prio", 4), ("pid_t pid", 4)], '"%d", REC->pid'
-    )
+    formats = [
+        event_format("sched_switch", SWITCH, fields, letters),
+        event_format("sched_waking", WAKING, [("int prio", 4), ("pid_t pid", 4)], '"%d", REC->pid'),
+        *(event_format(name, WAKING + 1 + i, declared, '""') for i, (name, declared) in enumerate(others.items())),
+    ]
     preamble = (
         b"\x17\x08Dtracing0.6\0\0\x08"
         + struct.pack("<I", 4096)
@@ -35,7 +37,7 @@ def tracing_data():
         + b"header_event\0"
         + bytes(8)
     )
-    return preamble + struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", 2) + formats
+    return preamble + struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", len(formats)) + b"".join(formats)
 
 
 def padded(text):
@@ -50,6 +52,7 @@ class PerfData:
         self.zero, self.kernel_ids = zero, kernel_ids
         self.records = []
         self.build_ids = b""
+        self.others = {}
 
     def add(self, cpu, kind, body, misc=2):
         self.records.append((cpu, struct.pack("<IHH", kind, misc, 8 + len(body)) + body))
@@ -102,9 +105,16 @@ class PerfData:
         raw = struct.pack("<HBBiii", WAKING, flags | 1, 0, self.kernel_id(by), 120, self.kernel_id(tid))
         self.sample(time, cpu, by, [], event=WAKING, raw=raw)
 
+    def tracepoint(self, time, tid, name, fields, payload):
+        """`fields` has the declaration and the size of each."""
+        self.others[name] = fields
+        event = WAKING + 1 + list(self.others).index(name)
+        self.sample(time, 0, tid, [], event=event, raw=struct.pack("<HBBi", event, 0, 0, tid) + payload)
+
     def bytes(self):
         """One CPU's records come after another's, as perf writes them."""
         data = b"".join(record for _, record in sorted(self.records, key=lambda r: r[0]))
+        events = range(CLOCK, WAKING + 1 + len(self.others))
         attrs = b"".join(
             struct.pack(
                 "<IIQQQQQ16xQQ",
@@ -118,12 +128,22 @@ class PerfData:
                 104 + 8 * i,
                 8,
             )
-            for i, e in enumerate((CLOCK, SWITCH, WAKING))
+            for i, e in enumerate(events)
         )
-        data_at, tracing = 128 + len(attrs), tracing_data()
+        attrs_at = 104 + 8 * len(events)
+        data_at, tracing = attrs_at + len(attrs), tracing_data(self.others)
         features_at = data_at + len(data) + 32
         header = struct.pack(
-            "<8s6Q16xQ24x3Q", b"PERFILE2", 104, 80, 128, len(attrs), data_at, len(data), 0b110, CLOCK, SWITCH, WAKING
+            f"<8s6Q16xQ24x{len(events)}Q",
+            b"PERFILE2",
+            104,
+            80,
+            attrs_at,
+            len(attrs),
+            data_at,
+            len(data),
+            0b110,
+            *events,
         )
         table = struct.pack("<4Q", features_at, len(tracing), features_at + len(tracing), len(self.build_ids))
         return header + attrs + data + table + tracing + self.build_ids

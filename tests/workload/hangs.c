@@ -127,17 +127,12 @@ static NAMED void ask_server(void)
 
 static void open_datagram_pair(int ends[2])
 {
-    struct ifreq loopback = {.ifr_name = "lo"};
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
 
     ends[0] = socket(AF_INET, SOCK_DGRAM, 0);
     ends[1] = socket(AF_INET, SOCK_DGRAM, 0);
-    require(ioctl(ends[0], SIOCGIFFLAGS, &loopback) == 0, "lo");
-    if (!(loopback.ifr_flags & IFF_UP)) {
-        loopback.ifr_flags |= IFF_UP;
-        require(ioctl(ends[0], SIOCSIFFLAGS, &loopback) == 0, "lo up");
-    }
+    raise_loopback();
     require(bind(ends[0], (struct sockaddr *)&address, size) == 0, "bind");
     require(getsockname(ends[0], (struct sockaddr *)&address, &size) == 0, "getsockname");
     require(connect(ends[1], (struct sockaddr *)&address, size) == 0, "connect");

@@ -52,6 +52,18 @@ static inline int64_t now_ns(void)
     return time.tv_sec * 1000 * MS + time.tv_nsec;
 }
 
+static inline void raise_loopback(void)
+{
+    struct ifreq loopback = {.ifr_name = "lo"};
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    require(ioctl(fd, SIOCGIFFLAGS, &loopback) == 0, "lo");
+    if (!(loopback.ifr_flags & IFF_UP)) {
+        loopback.ifr_flags |= IFF_UP;
+        require(ioctl(fd, SIOCSIFFLAGS, &loopback) == 0, "lo up");
+    }
+    close(fd);
+}
+
 /* Inlined, so that the samples land in the caller. */
 static inline __attribute__((always_inline)) void compute(int ms)
 {

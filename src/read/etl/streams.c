@@ -1,8 +1,10 @@
-/* read/etl/streams.c: lists an ETL file's buffers, each of one CPU, and has their records merged by time.
+/* read/etl/streams.c: lists the buffers of ETL files, each of one CPU, and has their records merged by time.
  * Helper threads expand the buffers and read the records' headers. */
 #include "read/etl/reader.h"
 #include "read/etl/xpress.h"
 #include "read/merge.h"
+
+#include <xxhash.h>
 
 enum {
     FLAG_EVENTS_LOST = 0x02,
@@ -13,6 +15,7 @@ enum {
     /* Enough for the first record's time. */
     HEAD_SIZE = 24,
     READ_AHEAD = 1024,
+    SURVEY_PERCENT = 20,
     CACHE_LINE = 64,
 };
 
@@ -23,8 +26,9 @@ struct buffer {
     struct td_cursor body;
     uint64_t offset, order;
     uint64_t first_ticks; /* if its first record has no time, those of the buffer before */
-    int64_t resumes_ns;   /* when the CPU's next buffer starts */
-    uint32_t used;        /* bytes of records, once expanded */
+    uint8_t file;
+    int64_t resumes_ns; /* when the CPU's next buffer starts */
+    uint32_t used;      /* bytes of records, once expanded */
     uint16_t flags, cpu;
     bool ends_in_loss;
 };
@@ -32,12 +36,16 @@ struct buffer {
 struct streams {
     struct td_etl *etl;
     TD_VEC(struct buffer) buffers;
-    size_t buffer_count;
-    uint64_t last_ticks;
+    size_t buffer_count; /* of the file that is being listed */
+    td_etl_decoder *decode;
+    struct td_map recent; /* the file of each record that came lately, by its hash */
+    int64_t recent_ns;
+    bool is_survey; /* the builder is told nothing */
 };
 
 /* Returns false at the end of the file, or of what can be followed. */
-static bool list_next_buffer(struct streams *streams, struct td_cursor *rest, uint64_t offset, bool *cut_off)
+static bool list_next_buffer(struct streams *streams, uint8_t file, struct td_cursor *rest, uint64_t offset,
+                             bool *cut_off)
 {
     struct td_cursor header = *rest;
     uint32_t size = td_cursor_u32(&header);
@@ -55,16 +63,17 @@ static bool list_next_buffer(struct streams *streams, struct td_cursor *rest, ui
     struct buffer buffer = {
         .body = td_cursor_at(td_cursor_split(rest, TD_MIN(size, rest->left)), TD_ETL_BUFFER_HEADER_SIZE),
         .offset = offset,
-        .order = streams->etl->circular && offset ? sequence : offset,
+        .order = streams->etl->files[file].circular && offset ? sequence : offset,
         .used = used - TD_ETL_BUFFER_HEADER_SIZE,
+        .file = file,
         .flags = flags,
         .cpu = flags & FLAG_WIDE_CPU ? cpu : (uint8_t)cpu,
     };
     streams->buffer_count++;
-    if (buffer.used > MAX_BUFFER_SIZE || buffer.cpu >= TD_MAX_CPUS)
-        td_builder_skip(streams->etl->builder, "buffers with impossible headers");
-    else
+    if (buffer.used <= MAX_BUFFER_SIZE && buffer.cpu < TD_MAX_CPUS)
         td_vec_push(&streams->buffers, buffer);
+    else if (!streams->is_survey)
+        td_builder_skip(streams->etl->builder, "buffers with impossible headers");
     return !*cut_off;
 }
 
@@ -76,20 +85,26 @@ static int compare_buffers(const void *left, const void *right)
     return a->order != b->order ? TD_COMPARE(a->order, b->order) : TD_COMPARE(a->offset, b->offset);
 }
 
-static void list_buffers(struct streams *streams, struct td_cursor file)
+static void list_buffers(struct streams *streams, uint8_t index)
 {
-    struct td_etl *etl = streams->etl;
+    struct td_builder *builder = streams->etl->builder;
+    struct td_etl_file *file = &streams->etl->files[index];
+    size_t first = streams->buffers.count;
     bool cut_off = false;
-    for (struct td_cursor rest = file; list_next_buffer(streams, &rest, file.left - rest.left, &cut_off);) {
+
+    streams->buffer_count = 0;
+    for (struct td_cursor rest = file->bytes;
+         list_next_buffer(streams, index, &rest, file->bytes.left - rest.left, &cut_off);) {
     }
-    if (cut_off || (!etl->circular && streams->buffer_count < etl->expected_buffers)) {
-        etl->cut_off = true;
-        etl->builder->facts.duration_ns = 0;
-        td_builder_notice(etl->builder, "The file is cut off: it has %zu of %u buffers. What is there is shown.",
-                          streams->buffer_count - cut_off, etl->expected_buffers);
+    file->cut_off = cut_off || (!file->circular && streams->buffer_count < file->expected_buffers);
+    if (file->cut_off && !streams->is_survey) {
+        builder->facts.duration_ns = 0;
+        td_builder_notice(builder, "%s file is cut off: it has %zu of %u buffers. What is there is shown.",
+                          streams->etl->file_count > 1 ? "A" : "The", streams->buffer_count - cut_off,
+                          file->expected_buffers);
     }
-    if (streams->buffers.count)
-        qsort(streams->buffers.items, streams->buffers.count, sizeof(struct buffer), compare_buffers);
+    if (streams->buffers.count > first)
+        qsort(streams->buffers.items + first, streams->buffers.count - first, sizeof(struct buffer), compare_buffers);
 }
 
 /* The first `size` bytes of the buffer's records, in the file or in `room`. Marked as overrun if they are unreadable.
@@ -102,18 +117,21 @@ static struct td_cursor expand(const struct buffer *buffer, uint8_t *room, size_
                                                       : (struct td_cursor){.overrun = true};
 }
 
-static void report_gap(struct td_etl *etl, int16_t cpu, int64_t start_ns, int64_t end_ns)
+static void report_gap(const struct streams *streams, const struct buffer *buffer, int64_t start_ns, int64_t end_ns)
 {
-    td_etl_walks_forget(etl, td_sched_running(etl->builder, cpu));
-    td_sched_gap(etl->builder, cpu, (struct td_span){start_ns, end_ns});
+    struct td_etl *etl = streams->etl;
+    if (streams->is_survey || !etl->files[buffer->file].has_scheduling)
+        return;
+    td_etl_walks_forget(etl, td_sched_running(etl->builder, (int16_t)buffer->cpu));
+    td_sched_gap(etl->builder, (int16_t)buffer->cpu, (struct td_span){start_ns, end_ns});
 }
 
 /* Makes a piece of each of one CPU's buffers that has records, and finds the losses between them. */
 static void list_pieces(struct streams *streams, size_t first, size_t past, td_pieces *pieces)
 {
-    struct td_etl *etl = streams->etl;
+    const struct td_etl_file *file = &streams->etl->files[streams->buffers.items[first].file];
     struct buffer *previous = NULL;
-    bool lost = false, wraps = etl->circular;
+    bool lost = false, wraps = file->circular;
 
     for (size_t i = first; i < past; i++) {
         struct buffer *buffer = &streams->buffers.items[i];
@@ -121,67 +139,76 @@ static void list_pieces(struct streams *streams, size_t first, size_t past, td_p
         const struct td_cursor head = expand(buffer, room, TD_MIN(buffer->used, sizeof room));
         lost |= buffer->flags & (FLAG_EVENTS_LOST | FLAG_BUFFER_LOST) || (wraps && buffer->offset);
         wraps &= !buffer->offset; /* older buffers than the first may have been overwritten */
-        buffer->first_ticks = previous ? previous->first_ticks : etl->zero_ticks;
+        buffer->first_ticks = previous ? previous->first_ticks : file->zero_ticks;
         if (!head.overrun && !td_etl_first_time(head, &buffer->first_ticks))
             continue;
 
-        int64_t start_ns = td_etl_time(etl, buffer->first_ticks);
+        int64_t start_ns = td_etl_time(file, buffer->first_ticks);
         if (previous) {
             previous->resumes_ns = start_ns;
             previous->ends_in_loss = lost;
         } else if (lost) {
-            report_gap(etl, (int16_t)buffer->cpu, 0, start_ns);
+            report_gap(streams, buffer, 0, start_ns);
         }
         buffer->resumes_ns = TD_TIME_MAX;
-        td_vec_push(pieces, (struct td_piece){buffer->first_ticks, buffer->order, i});
+        td_vec_push(pieces,
+                    (struct td_piece){(uint64_t)start_ns, (uint64_t)buffer->file << 56 | buffer->order << 8 >> 8, i});
         previous = buffer;
         lost = false;
     }
     if (previous)
-        previous->ends_in_loss = lost || etl->cut_off;
-    else if (lost || etl->cut_off)
-        report_gap(etl, (int16_t)streams->buffers.items[first].cpu, 0, TD_TIME_MAX);
+        previous->ends_in_loss = lost || file->cut_off;
+    else if (lost || file->cut_off)
+        report_gap(streams, &streams->buffers.items[first], 0, TD_TIME_MAX);
 }
 
-static __attribute__((flatten)) void read_buffer(const void *context, size_t id, struct td_decoded *decoded)
+static __attribute__((flatten)) void read_buffer(const struct streams *streams, size_t id, struct td_decoded *decoded)
 {
-    const struct streams *streams = context;
     const struct buffer *buffer = &streams->buffers.items[id];
+    const struct td_etl_file file = streams->etl->files[buffer->file];
+    const struct td_etl_layouts *layouts = streams->etl->layouts;
     td_vec_reserve(&decoded->bytes, buffer->flags & FLAG_COMPRESSED ? buffer->used : 0);
     struct td_cursor records = expand(buffer, decoded->bytes.items, buffer->used);
     uint16_t loss = records.overrun ? LOSS_BY_COMPRESSION : buffer->ends_in_loss ? LOSS : 0;
 
     for (uint64_t ticks = buffer->first_ticks;; decoded->count++) {
         struct td_etl_record *record = td_decoded_next(decoded, sizeof *record);
-        record->ticks = ticks;
-        record->cpu = (int16_t)buffer->cpu;
-        enum td_etl_step step = td_etl_record_next(&records, record);
-        ticks = record->ticks;
+        enum td_etl_step step = td_etl_record_next(&records, record, &ticks);
         __builtin_prefetch(records.left > READ_AHEAD ? records.pos + READ_AHEAD : NULL);
         __builtin_prefetch(records.left > READ_AHEAD ? records.pos + READ_AHEAD - CACHE_LINE : NULL);
-        if (step == TD_ETL_RECORD) {
-            td_etl_walks_digest(record);
-            continue;
+        record->time_ns = td_etl_time(&file, ticks);
+        record->cpu = (int16_t)buffer->cpu;
+        record->file = buffer->file;
+        if (step != TD_ETL_RECORD) {
+            bool is_cut = file.cut_off && buffer->resumes_ns == TD_TIME_MAX;
+            *record = (struct td_etl_record){record->time_ns, .buffer = id, .chain_tid = TD_NONE,
+                                             .hook = step == TD_ETL_DAMAGE && !is_cut ? LOSS_BY_RECORD : loss};
+            decoded->count += record->hook != 0;
+            return;
         }
-        bool is_cut = streams->etl->cut_off && buffer->resumes_ns == TD_TIME_MAX;
-        record->hook = step == TD_ETL_DAMAGE && !is_cut ? LOSS_BY_RECORD : loss;
-        record->pointer_size = 0;
-        record->buffer = id;
-        record->chain_tid = TD_NONE;
-        decoded->count += record->hook != 0;
-        return;
+        record->layout = td_etl_layout_of(layouts, record);
+        td_etl_walks_digest(record);
     }
+}
+
+/* The pieces after the buffers are batches of compact switches. */
+static void read_piece(const void *context, size_t id, struct td_decoded *decoded)
+{
+    const struct streams *streams = context;
+    if (id < streams->buffers.count)
+        read_buffer(streams, id, decoded);
+    else
+        td_etl_compact_expand(streams->etl, id - streams->buffers.count, decoded);
 }
 
 /* A gap is reported as soon as it begins, before other CPUs' events within it. */
 static void note_loss(const struct streams *streams, const struct td_etl_record *record)
 {
-    struct td_etl *etl = streams->etl;
-    if (record->hook != LOSS)
-        td_builder_skip(etl->builder,
+    const struct buffer *buffer = &streams->buffers.items[record->buffer];
+    if (record->hook != LOSS && !streams->is_survey)
+        td_builder_skip(streams->etl->builder,
                         record->hook == LOSS_BY_RECORD ? "buffers with an unreadable record" : "compressed buffers");
-    report_gap(etl, record->cpu, td_etl_time(etl, record->ticks), streams->buffers.items[record->buffer].resumes_ns);
-    etl->builder->facts.events--;
+    report_gap(streams, buffer, record->time_ns, buffer->resumes_ns);
 }
 
 /* What a record needs lies in another core's cache and in large tables, so it is asked for in stages beforehand. */
@@ -192,7 +219,7 @@ static inline void look_ahead(struct td_etl *etl, const struct td_etl_record *re
     if (left <= RECORD_AHEAD)
         return;
     td_foresee(record + RECORD_AHEAD);
-    td_foresee(record[MEMO_AHEAD].payload.pos);
+    td_foresee(record[MEMO_AHEAD].bytes);
     if (!td_stacks_are_many(&builder->stacks))
         return;
     if (record[MEMO_AHEAD].chain_tid != TD_NONE)
@@ -203,6 +230,21 @@ static inline void look_ahead(struct td_etl *etl, const struct td_etl_record *re
                               record[USE_AHEAD].chain_hash);
 }
 
+/* A merged file repeats the records of those that it was made from. */
+static __attribute__((noinline)) bool is_copy(struct streams *streams, const struct td_etl_record *record)
+{
+    enum { MOST_REMEMBERED = 4096 };
+    if (record->family == TD_ETL_MADE_UP)
+        return false;
+    if (streams->recent.count > MOST_REMEMBERED && record->time_ns != streams->recent_ns)
+        td_map_fini(&streams->recent);
+    streams->recent_ns = record->time_ns;
+    uint32_t *file =
+        td_map_at(&streams->recent, XXH3_64bits_withSeed(record->bytes, record->size, (uint64_t)record->time_ns));
+    *file = *file == TD_NONE ? record->file : *file;
+    return *file != record->file;
+}
+
 static void decode(void *context, const void *events, size_t count, const void *end)
 {
     struct streams *streams = context;
@@ -210,44 +252,62 @@ static void decode(void *context, const void *events, size_t count, const void *
     const struct td_etl_record *records = events;
     for (size_t i = 0; i < count; i++) {
         look_ahead(etl, &records[i], (size_t)((const struct td_etl_record *)end - &records[i]));
-        if (!records[i].pointer_size)
+        if (!records[i].pointer_size) {
             note_loss(streams, &records[i]);
-        else
-            td_etl_decode(etl, &records[i]);
+            continue;
+        }
+        if (etl->file_count > 1 && is_copy(streams, &records[i]))
+            continue;
+        streams->decode(etl, &records[i]);
+        etl->builder->facts.events += !streams->is_survey && records[i].family != TD_ETL_MADE_UP;
     }
-    etl->builder->facts.events += (int64_t)count;
-    streams->last_ticks = records[count - 1].ticks;
+    etl->last_ns = records[count - 1].time_ns;
 }
 
-static bool check_algorithm(const struct streams *streams, struct td_cursor file, struct td_error *err)
+static bool list_file(struct streams *streams, uint8_t index, td_pieces *pieces, struct td_error *err)
 {
-    enum { ALGORITHM_LZNT1 = 2, ALGORITHM_XPRESS_HUFFMAN = 4 };
-    struct td_cursor field = td_cursor_at(file, 44);
+    enum { ALGORITHM_AT = 44, ALGORITHM_LZNT1 = 2, ALGORITHM_XPRESS_HUFFMAN = 4 };
+    struct td_cursor field = td_cursor_at(streams->etl->files[index].bytes, ALGORITHM_AT);
     uint32_t algorithm = td_cursor_u32(&field);
-    if (algorithm != ALGORITHM_LZNT1 && algorithm != ALGORITHM_XPRESS_HUFFMAN)
-        return true;
-    for (size_t i = 0; i < streams->buffers.count; i++)
+    size_t first = streams->buffers.count;
+
+    list_buffers(streams, index);
+    for (size_t i = first;
+         (algorithm == ALGORITHM_LZNT1 || algorithm == ALGORITHM_XPRESS_HUFFMAN) && i < streams->buffers.count; i++)
         if (streams->buffers.items[i].flags & FLAG_COMPRESSED)
             return td_fail(err, TD_ERR_FORMAT, "its buffers are compressed with %s; only plain XPRESS can be read",
                            algorithm == ALGORITHM_LZNT1 ? "LZNT1" : "XPRESS Huffman");
+    for (size_t past = first; first < streams->buffers.count; first = past) {
+        while (past < streams->buffers.count && streams->buffers.items[past].cpu == streams->buffers.items[first].cpu)
+            past++;
+        list_pieces(streams, first, past, pieces);
+    }
     return true;
 }
 
-bool td_etl_read_streams(struct td_etl *etl, struct td_cursor file, struct td_error *err)
+bool td_etl_read_streams(struct td_etl *etl, td_etl_decoder *decode_record, bool is_survey, struct td_error *err)
 {
-    struct streams streams = {.etl = etl, .last_ticks = etl->zero_ticks};
-    const struct td_merge merge = {etl->builder, sizeof(struct td_etl_record), read_buffer, decode, &streams, 0};
+    struct streams streams = {.etl = etl, .decode = decode_record, .is_survey = is_survey};
+    const struct td_merge merge = {etl->builder,
+                                   sizeof(struct td_etl_record),
+                                   read_piece,
+                                   decode,
+                                   &streams,
+                                   is_survey                 ? 0
+                                   : etl->input->is_surveyed ? SURVEY_PERCENT
+                                                             : 0,
+                                   is_survey ? SURVEY_PERCENT : TD_MERGED_PERCENT};
     td_pieces pieces = {0};
+    bool ok = true;
 
-    list_buffers(&streams, file);
-    for (size_t first = 0, past = 0; first < streams.buffers.count; first = past) {
-        while (past < streams.buffers.count && streams.buffers.items[past].cpu == streams.buffers.items[first].cpu)
-            past++;
-        list_pieces(&streams, first, past, &pieces);
-    }
-    bool ok = check_algorithm(&streams, file, err) && td_merge_run(&merge, &pieces, err);
-    td_builder_advance(etl->builder, td_etl_time(etl, streams.last_ticks)); /* events can run past the header's end */
+    for (uint8_t i = 0; ok && i < etl->file_count; i++)
+        ok = list_file(&streams, i, &pieces, err);
+    for (size_t i = 0; i < etl->compact.batches.count; i++) /* on equal times, a switch comes last */
+        td_vec_push(&pieces, (struct td_piece){(uint64_t)etl->compact.batches.items[i].first_ns, UINT64_C(1) << 63 | i,
+                                               streams.buffers.count + i});
+    ok = ok && td_merge_run(&merge, &pieces, err);
     td_vec_free(&pieces);
     td_vec_free(&streams.buffers);
+    td_map_fini(&streams.recent);
     return ok;
 }

@@ -1,9 +1,6 @@
 #include "read/etl/reader.h"
 
 enum {
-    HOOK_SAMPLE = 0x0f2e,
-    HOOK_STACK = 0x1820,
-    WALK_SIZE = 16,
     HOOK_KERNEL_KEY = 0x1825,
     /* A system thread's stacks never get a user half, so old claims must make room. */
     MAX_CLAIMS = 256,
@@ -30,56 +27,90 @@ static void remove_claims(td_etl_claims *claims, size_t first, size_t count)
     memmove(claims->items + first, claims->items + first + count, (claims->count - first) * sizeof *claims->items);
 }
 
-void td_etl_walks_expect(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread,
-                         struct td_etl_claim claim)
+static inline void add_claim(struct td_etl *etl, uint32_t slot, struct td_etl_claim claim)
 {
-    td_etl_claims *claims = &slot_at(etl, slot_of(etl, thread, record->cpu))->claims;
+    td_etl_claims *claims = &slot_at(etl, slot)->claims[claim.table == TD_EVENTS];
     if (claims->count >= MAX_UNANSWERED && !claims->items[claims->count - MAX_UNANSWERED].kernel_part)
         remove_claims(claims, claims->count - MAX_UNANSWERED, 1);
     if (claims->count == MAX_CLAIMS)
         remove_claims(claims, 0, MAX_CLAIMS / 2);
-    claim.ticks = record->ticks;
     td_vec_push(claims, claim);
+}
+
+void td_etl_walks_expect(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread,
+                         enum td_table_id table, struct td_field field, uint32_t row)
+{
+    uint32_t own = record->family == TD_ETL_MODERN ? td_etl_own_stack(etl, record, thread) : 0;
+    if (own)
+        td_table_update(&etl->builder->tables[table], row, field, own);
+    else if (thread != TD_NONE)
+        add_claim(etl, slot_of(etl, thread, record->cpu),
+                  (struct td_etl_claim){record->time_ns, table, field, row, 0, 0});
+}
+
+void td_etl_walks_expect_later(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread,
+                               enum td_table_id table, uint32_t holder)
+{
+    const struct td_field field =
+        table == TD_DISK ? TD_OPERATION_FIELD(stack) : (struct td_field)TD_FIELD(struct td_switch, readier_stack);
+    if (thread != TD_NONE)
+        add_claim(etl, slot_of(etl, thread, record->cpu),
+                  (struct td_etl_claim){record->time_ns, table, field, TD_NONE, holder, 0});
+}
+
+static void give_row(td_etl_claims *claims, int64_t time_ns, enum td_table_id table, uint32_t holder, uint32_t row)
+{
+    for (size_t i = claims->count; i-- && claims->items[i].time_ns >= time_ns;)
+        if (claims->items[i].row == TD_NONE && claims->items[i].holder == holder && claims->items[i].table == table)
+            claims->items[i].row = row;
+}
+
+void td_etl_walks_give_row(struct td_etl *etl, uint32_t thread, int64_t time_ns, enum td_table_id table,
+                           uint32_t holder, uint32_t row)
+{
+    if (thread != TD_NONE)
+        give_row(slot_at(etl, slot_of(etl, thread, 0))->claims, time_ns, table, holder, row);
 }
 
 void td_etl_walks_expect_wake(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread, uint32_t woken)
 {
-    const struct td_etl_claim claim = {
-        .table = TD_SWITCHES, .field = TD_FIELD(struct td_switch, readier_stack), .row = TD_NONE, .woken = woken};
-    td_etl_walks_expect(etl, record, thread, claim);
+    td_etl_walks_expect_later(etl, record, thread, TD_SWITCHES, woken);
     struct td_etl_thread *target = slot_at(etl, slot_of(etl, woken, record->cpu));
     target->waker_slot = slot_of(etl, thread, record->cpu);
-    target->wake_ticks = record->ticks;
+    target->wake_ns = record->time_ns;
 }
 
 void td_etl_walks_switched_in(struct td_etl *etl, uint32_t thread, uint32_t row)
 {
     struct td_etl_thread *target = slot_at(etl, slot_of(etl, thread, 0));
-    if (target->waker_slot == TD_NONE)
-        return;
-    td_etl_claims *claims = &etl->walks.slots.items[target->waker_slot].claims;
-    for (size_t i = claims->count; i-- && claims->items[i].ticks >= target->wake_ticks;)
-        if (claims->items[i].row == TD_NONE && claims->items[i].woken == thread)
-            claims->items[i].row = row;
+    if (target->waker_slot != TD_NONE)
+        give_row(etl->walks.slots.items[target->waker_slot].claims, target->wake_ns, TD_SWITCHES, thread, row);
     target->waker_slot = TD_NONE;
+}
+
+static size_t set_count(const struct td_etl *etl)
+{
+    return etl->input->lists_events ? 2 : 1;
 }
 
 void td_etl_walks_forget(struct td_etl *etl, uint32_t thread)
 {
-    if (thread == TD_NONE)
-        return;
-    td_etl_claims *claims = &slot_at(etl, slot_of(etl, thread, 0))->claims;
-    size_t kept = 0;
-    for (size_t i = claims->count - TD_MIN(claims->count, (size_t)MAX_UNANSWERED); i < claims->count; i++)
-        if (!claims->items[i].kernel_part)
-            claims->items[kept++] = claims->items[i];
-    claims->count = kept;
+    for (size_t set = 0; set < set_count(etl) && thread != TD_NONE; set++) {
+        td_etl_claims *claims = &slot_at(etl, slot_of(etl, thread, 0))->claims[set];
+        size_t kept = 0;
+        for (size_t i = claims->count - TD_MIN(claims->count, (size_t)MAX_UNANSWERED); i < claims->count; i++)
+            if (!claims->items[i].kernel_part)
+                claims->items[kept++] = claims->items[i];
+        claims->count = kept;
+    }
 }
 
 void td_etl_walks_fini(struct td_etl_walks *walks)
 {
-    for (size_t i = 0; i < walks->slots.count; i++)
-        td_vec_free(&walks->slots.items[i].claims);
+    for (size_t i = 0; i < walks->slots.count; i++) {
+        td_vec_free(&walks->slots.items[i].claims[0]);
+        td_vec_free(&walks->slots.items[i].claims[1]);
+    }
     td_vec_free(&walks->slots);
     td_vec_free(&walks->uses);
     td_vec_free(&walks->addresses);
@@ -101,8 +132,11 @@ static void give_stack(struct td_etl *etl, const struct td_etl_claim *claim, uin
     uint32_t stack = td_stacks_join(&builder->stacks, claim->kernel_part, user_part);
     if (claim->row != TD_NONE)
         td_table_update(&builder->tables[claim->table], claim->row, claim->field, stack);
-    else if (etl->walks.slots.items[slot_of(etl, claim->woken, 0)].wake_ticks == claim->ticks)
-        td_builder_thread(builder, claim->woken)->sched.wake.stack = stack;
+    else if (claim->table == TD_DISK && etl->inits.items[claim->holder].time_ns == claim->time_ns)
+        etl->inits.items[claim->holder].stack = stack;
+    else if (claim->table == TD_SWITCHES &&
+             etl->walks.slots.items[slot_of(etl, claim->holder, 0)].wake_ns == claim->time_ns)
+        td_builder_thread(builder, claim->holder)->sched.wake.stack = stack;
     if (claim->table == TD_SWITCHES && claim->field.offset == offsetof(struct td_switch, stack))
         builder->facts.features |= TD_HAS_WAIT_STACKS;
 }
@@ -110,31 +144,24 @@ static void give_stack(struct td_etl *etl, const struct td_etl_claim *claim, uin
 /* The start of a stack record: which event it is for. */
 struct walk {
     struct td_origin origin;
-    uint64_t ticks;
     td_etl_claims *claims;
 };
 
-static bool read_walk(struct td_etl *etl, const struct td_etl_record *record, struct td_cursor *payload,
-                      struct walk *walk)
+static struct walk read_walk(struct td_etl *etl, const struct td_etl_record *record)
 {
-    walk->ticks = td_cursor_u64(payload);
-    uint32_t pid = td_cursor_u32(payload), tid = td_cursor_u32(payload);
-    if (payload->overrun)
-        return false;
-    uint32_t thread = td_thread_find(etl->builder, tid);
+    uint32_t tid = td_etl_get32(record, TD_F_Tid), thread = td_thread_find(etl->builder, tid);
     if (thread == TD_NONE || td_builder_thread(etl->builder, thread)->life.pid == TD_NONE)
-        thread = td_thread_of(etl->builder, pid, tid);
-    walk->origin = (struct td_origin){thread, td_etl_time(etl, walk->ticks)};
-    walk->claims = &slot_at(etl, slot_of(etl, thread, record->cpu))->claims;
-    return true;
+        thread = td_thread_of(etl->builder, td_etl_get32(record, TD_F_Pid), tid);
+    return (struct walk){{thread, td_etl_time_in(etl, record, TD_F_EventTime)},
+                         slot_at(etl, slot_of(etl, thread, record->cpu))->claims};
 }
 
 /* Of several events at one time, the first that lacks a stack. */
 static struct td_etl_claim *find_claim(const struct walk *walk)
 {
     struct td_etl_claim *found = NULL;
-    for (size_t i = walk->claims->count; i-- && walk->claims->items[i].ticks >= walk->ticks;)
-        if (walk->claims->items[i].ticks == walk->ticks && !walk->claims->items[i].kernel_part)
+    for (size_t i = walk->claims->count; i-- && walk->claims->items[i].time_ns >= walk->origin.time_ns;)
+        if (walk->claims->items[i].time_ns == walk->origin.time_ns && !walk->claims->items[i].kernel_part)
             found = &walk->claims->items[i];
     return found;
 }
@@ -153,7 +180,7 @@ static void take_user_half(struct td_etl *etl, const struct walk *walk, uint32_t
     size_t kept = 0;
     for (size_t i = 0; i < walk->claims->count; i++) {
         const struct td_etl_claim *claim = &walk->claims->items[i];
-        if (claim->kernel_part || claim->ticks == walk->ticks)
+        if (claim->kernel_part || claim->time_ns == walk->origin.time_ns)
             give_stack(etl, claim, part);
         else if (i + MAX_UNANSWERED >= walk->claims->count)
             walk->claims->items[kept++] = *claim;
@@ -170,52 +197,84 @@ static void read_addresses(struct td_etl *etl, struct td_cursor frames, size_t s
     }
 }
 
-void td_etl_walks_digest(struct td_etl_record *record)
+/* Both halves at once: the thread has left the kernel since any earlier event. */
+static void take_whole(struct td_etl *etl, const struct walk *walk, uint32_t part)
 {
-    struct td_cursor c = record->payload;
-    record->chain_tid = TD_NONE;
-    if (record->hook == HOOK_SAMPLE) {
-        record->chain_hash = td_scramble(td_cursor_word(&c, record->pointer_size));
-        record->chain_tid = td_cursor_u32(&c);
-    } else if (record->hook == HOOK_STACK) {
-        td_cursor_skip(&c, WALK_SIZE - sizeof(uint32_t));
-        uint32_t tid = td_cursor_u32(&c);
-        record->chain_hash = td_stacks_hash(c);
-        record->chain_tid = td_cursor_word(&c, record->pointer_size) >> 63 ? TD_NONE : tid;
+    struct td_etl_claim *claim = find_claim(walk);
+    if (claim) {
+        give_stack(etl, claim, part);
+        remove_claims(walk->claims, 0, (size_t)(claim - walk->claims->items) + 1);
     }
 }
 
-bool td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
-{
-    struct td_cursor frames = record->payload;
-    size_t size = record->pointer_size;
-    struct walk walk;
-    if (!read_walk(etl, record, &frames, &walk))
-        return false;
-    if (!walk.claims->count || frames.left < size)
-        return true;
+enum half { KERNEL_HALF, USER_HALF, BOTH_HALVES };
 
-    struct td_cursor leaf = frames, root = td_cursor_at(frames, (frames.left & ~(size - 1)) - size);
-    bool is_kernel_half = td_etl_is_kernel_address(etl, td_cursor_word(&root, size), size);
-    bool starts_in_kernel = td_etl_is_kernel_address(etl, td_cursor_word(&leaf, size), size);
-    uint32_t *memo = td_stacks_memo(etl->builder, is_kernel_half && starts_in_kernel ? TD_NONE : walk.origin.thread,
-                                    record->chain_hash);
+static inline void take_part(struct td_etl *etl, struct walk walk, enum half half, uint32_t part)
+{
+    for (size_t set = 0; set < set_count(etl); set++, walk.claims++) {
+        if (half == KERNEL_HALF)
+            take_kernel_half(etl, &walk, part);
+        else if (half == USER_HALF)
+            take_user_half(etl, &walk, part);
+        else
+            take_whole(etl, &walk, part);
+    }
+}
+
+static inline uint32_t part_of(struct td_etl *etl, struct td_origin origin, bool is_kernels, uint64_t hash,
+                               struct td_cursor frames, size_t size)
+{
+    uint32_t *memo = td_stacks_memo(etl->builder, is_kernels ? TD_NONE : origin.thread, hash);
     if (*memo == TD_NONE) {
         read_addresses(etl, frames, size);
-        *memo = td_stacks_part(etl->builder, walk.origin, etl->walks.addresses.items, etl->walks.addresses.count);
+        *memo = td_stacks_part(etl->builder, origin, etl->walks.addresses.items, etl->walks.addresses.count);
     }
-    if (is_kernel_half) {
-        take_kernel_half(etl, &walk, *memo);
-    } else if (!starts_in_kernel) {
-        take_user_half(etl, &walk, *memo);
-    } else { /* both halves at once: the thread has left the kernel since any earlier event */
-        struct td_etl_claim *claim = find_claim(&walk);
-        if (claim) {
-            give_stack(etl, claim, *memo);
-            remove_claims(walk.claims, 0, (size_t)(claim - walk.claims->items) + 1);
-        }
+    return *memo;
+}
+
+uint32_t td_etl_own_stack(struct td_etl *etl, const struct td_etl_record *record, uint32_t thread)
+{
+    const struct td_cursor narrow = td_etl_item_of(record, TD_ETL_ITEM_STACK32);
+    const struct td_cursor frames =
+        td_cursor_at(narrow.left ? narrow : td_etl_item_of(record, TD_ETL_ITEM_STACK64), sizeof(uint64_t));
+    if (!frames.left || thread == TD_NONE)
+        return 0;
+    const struct td_origin origin = {thread, record->time_ns};
+    return td_stacks_join(&etl->builder->stacks, 0,
+                          part_of(etl, origin, false, td_stacks_hash(frames), frames, narrow.left ? 4 : 8));
+}
+
+void td_etl_walks_digest(struct td_etl_record *record)
+{
+    td_etl_decoder *decode = record->layout ? record->layout->decode : NULL;
+    record->chain_tid = TD_NONE;
+    if (decode == td_etl_decode_sample) {
+        record->chain_hash = td_scramble(td_etl_get(record, TD_F_Address));
+        record->chain_tid = td_etl_get32(record, TD_F_Tid);
+    } else if (decode == td_etl_decode_stack) {
+        struct td_cursor frames = td_etl_rest(record, TD_F_Frames);
+        record->chain_hash = td_stacks_hash(frames);
+        record->chain_tid =
+            td_cursor_word(&frames, record->pointer_size) >> 63 ? TD_NONE : td_etl_get32(record, TD_F_Tid);
     }
-    return true;
+}
+
+void td_etl_decode_stack(struct td_etl *etl, const struct td_etl_record *record)
+{
+    const struct td_cursor frames = td_etl_rest(record, TD_F_Frames);
+    const struct walk walk = read_walk(etl, record);
+    size_t size = record->pointer_size;
+    if ((!walk.claims[0].count && !walk.claims[1].count) || frames.left < size)
+        return;
+
+    struct td_cursor leaf = frames, root = td_cursor_at(frames, (frames.left & ~(size - 1)) - size);
+    bool ends_in_kernel = td_etl_is_kernel_address(etl, td_cursor_word(&root, size), size);
+    bool starts_in_kernel = td_etl_is_kernel_address(etl, td_cursor_word(&leaf, size), size);
+    take_part(etl, walk,
+              ends_in_kernel     ? KERNEL_HALF
+              : starts_in_kernel ? BOTH_HALVES
+                                 : USER_HALF,
+              part_of(etl, walk.origin, ends_in_kernel && starts_in_kernel, record->chain_hash, frames, size));
 }
 
 /* The part that `key` will turn out to be, in the process of `origin`. */
@@ -235,35 +294,20 @@ static uint32_t promise_key(struct td_etl *etl, uint64_t key, struct td_origin o
     return td_vec_last(&walks->uses).part;
 }
 
-bool td_etl_decode_key_use(struct td_etl *etl, const struct td_etl_record *record)
+void td_etl_decode_key_use(struct td_etl *etl, const struct td_etl_record *record)
 {
-    struct td_cursor payload = record->payload;
-    struct walk walk;
-    if (!read_walk(etl, record, &payload, &walk))
-        return false;
-    uint64_t key = td_cursor_word(&payload, record->pointer_size);
-    if (payload.overrun || !walk.claims->count)
-        return !payload.overrun;
-
-    uint32_t part = promise_key(etl, key, walk.origin);
-    if (record->hook == HOOK_KERNEL_KEY)
-        take_kernel_half(etl, &walk, part);
-    else
-        take_user_half(etl, &walk, part);
-    return true;
+    const struct walk walk = read_walk(etl, record);
+    if (walk.claims[0].count || walk.claims[1].count)
+        take_part(etl, walk, record->hook == HOOK_KERNEL_KEY ? KERNEL_HALF : USER_HALF,
+                  promise_key(etl, td_etl_get(record, TD_F_Key), walk.origin));
 }
 
-bool td_etl_decode_key_definition(struct td_etl *etl, const struct td_etl_record *record)
+void td_etl_decode_key_definition(struct td_etl *etl, const struct td_etl_record *record)
 {
-    struct td_cursor frames = record->payload;
-    uint64_t key = td_cursor_word(&frames, record->pointer_size);
-    if (frames.overrun)
-        return false;
-    uint32_t *newest = td_map_at(&etl->walks.open_keys, key);
-    read_addresses(etl, frames, record->pointer_size);
-    for (; *newest != TD_NONE; *newest = etl->walks.uses.items[*newest].next) {
-        const struct td_etl_key_use *use = &etl->walks.uses.items[*newest];
-        td_stacks_fill(etl->builder, use->part, use->origin, etl->walks.addresses.items, etl->walks.addresses.count);
-    }
-    return true;
+    struct td_etl_walks *walks = &etl->walks;
+    read_addresses(etl, td_etl_rest(record, TD_F_Frames), record->pointer_size);
+    for (uint32_t next = td_map_remove(&walks->open_keys, td_etl_get(record, TD_F_Key)); next != TD_NONE;
+         next = walks->uses.items[next].next)
+        td_stacks_fill(etl->builder, walks->uses.items[next].part, walks->uses.items[next].origin,
+                       walks->addresses.items, walks->addresses.count);
 }

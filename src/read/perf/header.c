@@ -9,8 +9,11 @@ enum feature {
     BUILD_IDS = 2,
     HOST_NAME = 3,
     OS_RELEASE = 4,
+    PERF_VERSION = 5,
     ARCHITECTURE = 6,
     CPU_COUNTS = 7,
+    PROCESSOR = 8,
+    MEMORY_KIB = 10,
     EVENT_NAMES = 12,
     FOLDER_FORMAT = 24,
     CLOCK_REFERENCE = 29,
@@ -148,6 +151,14 @@ static void describe_system(struct td_perf *perf, struct td_cursor features[FEAT
                              td_interner_get(&builder->strings, architecture));
     facts->system = td_builder_text(builder, td_trim(system));
     free(system);
+    td_perf_calls_init(&perf->calls, td_interner_get(&builder->strings, architecture));
+
+    uint32_t version = read_string(builder, &features[PERF_VERSION]);
+    char *recorder = td_format("perf %s", td_interner_get(&builder->strings, version));
+    facts->recorder = version ? td_builder_text(builder, recorder) : 0;
+    free(recorder);
+    facts->processor = read_string(builder, &features[PROCESSOR]);
+    facts->memory_bytes = td_scale((int64_t)(td_cursor_u64(&features[MEMORY_KIB]) & INT64_MAX), 1024, 1);
 
     td_cursor_skip(&features[CPU_COUNTS], 4); /* those that could be online */
     perf->online_cpus = td_cursor_u32(&features[CPU_COUNTS]);

@@ -1,4 +1,4 @@
-/* read/perf/io.c: the tracepoints of block requests and interrupts, and samples of major faults. */
+/* read/perf/io.c: the tracepoints of block requests, interrupts and markers, and samples of page faults. */
 #include "read/perf/reader.h"
 
 enum { SECTOR_SIZE = 512, MOST_REMEMBERED = 1 << 18 };
@@ -43,14 +43,15 @@ bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_digest *dig
         td_vec_push(&perf->requests, (struct td_perf_request){TD_NONE, 0, TD_NONE, 0});
     }
     struct td_perf_request *request = &perf->requests.items[*id];
-    int64_t time_ns = td_builder_note_activity(builder, origin.time_ns);
+    int64_t time_ns = origin.time_ns;
 
     if (event->role == TD_PERF_BLOCK_QUEUE || (event->role == TD_PERF_BLOCK_ISSUE && request->thread == TD_NONE)) {
         request->thread = origin.thread;
         request->stack = td_perf_stack(perf, digest, origin);
     }
     if (event->role == TD_PERF_BLOCK_ISSUE) {
-        struct td_operation row = td_operation_over(time_ns, time_ns, request->thread);
+        struct td_operation row =
+            td_operation_since(time_ns, (struct td_site){{request->thread, time_ns}, digest->context.cpu});
         row.type =
             td_builder_text(builder, sectors ? request_type(td_perf_field_text(raw, event->fields[3])) : "flush");
         row.stack = request->stack;
@@ -58,11 +59,11 @@ bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_digest *dig
         row.size = (int64_t)sectors * SECTOR_SIZE;
         row.offset = sectors ? (int64_t)(sector * SECTOR_SIZE) : TD_NULL;
         row.known = 0;
-        *request = (struct td_perf_request){TD_NONE, 0, td_builder_add_operation(builder, TD_DISK, &row), time_ns};
+        *request = (struct td_perf_request){TD_NONE, 0, td_operation_add(builder, TD_DISK, &row), time_ns};
     } else if (event->role == TD_PERF_BLOCK_COMPLETE && request->row != TD_NONE) {
         td_table_update(table, request->row, TD_OPERATION_FIELD(end_ns), time_ns);
         td_table_update(table, request->row, TD_OPERATION_FIELD(service_ns),
-                        td_builder_complete_request(builder, disk, (struct td_span){request->start_ns, time_ns}));
+                        td_disk_complete(builder, disk, (struct td_span){request->start_ns, time_ns}));
         td_table_update(table, request->row, TD_OPERATION_FIELD(known), TD_SAW_START | TD_SAW_END);
         request->row = TD_NONE;
     }
@@ -82,10 +83,10 @@ bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_digest 
         return !raw.overrun;
 
     struct td_interrupt *open = &td_perf_cpu(perf, digest->context.cpu)->open_interrupts[is_soft];
-    int64_t time_ns = td_builder_note_activity(builder, origin.time_ns);
+    int64_t time_ns = origin.time_ns;
     if (event->role == TD_PERF_IRQ_ENTRY || event->role == TD_PERF_SOFTIRQ_ENTRY) {
         *open = (struct td_interrupt){time_ns, time_ns, td_builder_text(builder, is_soft ? "softirq" : "irq"),
-                                      .cpu = digest->context.cpu};
+                                      .stack = td_perf_stack(perf, digest, origin), .cpu = digest->context.cpu};
         open->name = is_soft ? td_builder_text(builder, number < TD_COUNT(softirqs) ? softirqs[number] : "")
                              : td_intern_bytes(&builder->strings, td_perf_field_text(raw, event->fields[1]));
     } else if (open->type) {
@@ -96,14 +97,34 @@ bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_digest 
     return true;
 }
 
-/* The sample comes after the fault, and does not say when that began. */
+bool td_perf_decode_marker(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
+{
+    struct td_note note = td_note_at(perf->builder, td_perf_site(digest, origin));
+    const struct td_cursor text =
+        td_perf_field_text(td_perf_sample_of(perf, digest).raw, td_perf_event_of(perf, digest)->fields[0]);
+    note.stack = td_perf_stack(perf, digest, origin);
+    if (!text.overrun)
+        td_marker_add(perf->builder, note, text);
+    return !text.overrun;
+}
+
+/* The sample does not say how long the fault took. */
 void td_perf_add_fault(struct td_perf *perf, const struct td_perf_digest *digest, const struct td_sample *sample)
 {
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    const char *type = event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ   ? "hard"
+                       : event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ? "soft"
+                       : event->config == PERF_COUNT_SW_PAGE_FAULTS     ? "either"
+                                                                        : NULL;
+    if (event->type != PERF_TYPE_SOFTWARE || !type)
+        return;
     const struct td_perf_record record = td_perf_record_of(perf, digest);
-    struct td_operation fault = td_operation_over(perf->builder->now_ns, perf->builder->now_ns, sample->thread);
-    fault.type = td_builder_text(perf->builder, "hard");
+    const struct td_origin origin = {sample->thread, perf->builder->now_ns};
+    struct td_operation fault = td_operation_since(origin.time_ns, td_perf_site(digest, origin));
+    fault.type = td_builder_text(perf->builder, type);
     fault.stack = sample->stack;
     fault.offset = (int64_t)td_perf_fixed(&record, record.offsets->address, (uint64_t)TD_NULL);
+    fault.value = sample->weight;
     fault.known = TD_SAW_END;
-    td_builder_add_operation(perf->builder, TD_FAULTS, &fault);
+    td_operation_add(perf->builder, TD_FAULTS, &fault);
 }

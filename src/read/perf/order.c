@@ -5,7 +5,8 @@
 #include "read/perf/reader.h"
 
 /* False if the record is too short. */
-static inline bool digest_sample(const struct td_perf_record *record, struct td_perf_digest *digest)
+static inline bool digest_sample(const struct td_perf *perf, const struct td_perf_record *record,
+                                 struct td_perf_digest *digest)
 {
     const struct td_perf_event *event = record->event;
     struct td_perf_sample sample;
@@ -13,7 +14,8 @@ static inline bool digest_sample(const struct td_perf_record *record, struct td_
         return false;
 
     struct td_cursor *raw = &sample.raw;
-    digest->chain_hash = event->role == TD_PERF_OTHER_TRACEPOINT ? 0 : td_stacks_hash(sample.chain);
+    digest->chain_hash =
+        event->role == TD_PERF_OTHER_TRACEPOINT && !perf->lists_events ? 0 : td_stacks_hash(sample.chain);
     if (event->role == TD_PERF_COUNTER) {
         digest->counter.ip = td_perf_fixed(record, event->sample.ip, 0);
         digest->counter.period = (int64_t)td_perf_fixed(record, event->sample.period, (uint64_t)event->fixed_period);
@@ -49,7 +51,7 @@ static __attribute__((flatten)) void digest_part(const void *context, size_t id,
         digest->event = (uint16_t)(record.event ? record.event - perf->events.all.items : 0);
         digest->misc = record.misc;
         digest->type = (uint8_t)record.type;
-        digest->is_whole = record.type != PERF_RECORD_SAMPLE || digest_sample(&record, digest);
+        digest->is_whole = record.type != PERF_RECORD_SAMPLE || digest_sample(perf, &record, digest);
         is_sorted &= previous_ns >= latest_ns;
         latest_ns = previous_ns;
         decoded->count++;
@@ -113,6 +115,14 @@ static __attribute__((noinline)) bool decode_rare(struct td_perf *perf, const st
     }
 }
 
+static void decode_switch_record(struct td_perf *perf, const struct td_perf_digest *digest)
+{
+    if (perf->uses_switch_records)
+        td_perf_decode_switch_record(perf, digest);
+    if (perf->lists_events)
+        td_perf_list_switch_record(perf, digest);
+}
+
 static __attribute__((flatten)) void decode(void *context, const void *events, size_t count, const void *end)
 {
     struct td_perf *perf = context;
@@ -123,8 +133,8 @@ static __attribute__((flatten)) void decode(void *context, const void *events, s
             ok = digest->is_whole && td_perf_decode_sample(perf, digest);
         else if (!td_perf_is_event(digest->type))
             ok = decode_rare(perf, digest);
-        else if (perf->uses_switch_records)
-            td_perf_decode_switch_record(perf, digest);
+        else
+            decode_switch_record(perf, digest);
         if (!ok)
             td_builder_skip(perf->builder, "records that are too short or of no known event");
     }
@@ -132,8 +142,8 @@ static __attribute__((flatten)) void decode(void *context, const void *events, s
 
 bool td_perf_read_records(struct td_perf *perf, struct td_error *err)
 {
-    const struct td_merge merge = {perf->builder, sizeof(struct td_perf_digest), digest_part, decode,
-                                   perf,          TD_PERF_SURVEY_PERCENT};
+    const struct td_merge merge = {perf->builder, sizeof(struct td_perf_digest), digest_part,      decode,
+                                   perf,          TD_PERF_SURVEY_PERCENT,        TD_MERGED_PERCENT};
     td_pieces pieces = {0};
     bool ok = td_perf_survey(perf, &pieces, err) && td_merge_run(&merge, &pieces, err);
     td_vec_free(&pieces);

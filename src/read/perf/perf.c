@@ -61,6 +61,23 @@ static void sum_up_counters(const struct td_perf *perf)
                                          "of another CPU can show as an interrupt's.");
 }
 
+static void set_recipes(struct td_builder *builder)
+{
+#define RECORD "perf record -a -g -e "
+    static const char *const recipes[TD_TABLE_COUNT] = {
+        [TD_DISK] = RECORD "block:block_bio_queue,block:block_rq_issue,block:block_rq_complete",
+        [TD_FILES] = RECORD "raw_syscalls:sys_enter,raw_syscalls:sys_exit",
+        [TD_SYSCALLS] = RECORD "raw_syscalls:sys_enter,raw_syscalls:sys_exit",
+        [TD_FAULTS] = RECORD "major-faults/period=1/,minor-faults -d",
+        [TD_INTERRUPTS] = RECORD "irq:irq_handler_entry,irq:irq_handler_exit,irq:softirq_entry,irq:softirq_exit",
+        [TD_MEMORY] = RECORD "raw_syscalls:sys_enter,raw_syscalls:sys_exit",
+        [TD_NET] = RECORD "sock:inet_sock_set_state,tcp:tcp_probe,tcp:tcp_retransmit_skb",
+    };
+    td_builder_set_recipes(builder, RECORD "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,cpu-clock",
+                           recipes);
+#undef RECORD
+}
+
 static void sum_up(const struct td_perf *perf)
 {
     struct td_facts *facts = &perf->builder->facts;
@@ -68,16 +85,17 @@ static void sum_up(const struct td_perf *perf)
     facts->clock_start_ns = perf->zero_ns <= INT64_MAX ? (int64_t)perf->zero_ns : TD_NULL;
     if (perf->reference_wall_ns && facts->clock_start_ns != TD_NULL)
         facts->wall_start_ns = (int64_t)(perf->reference_wall_ns + perf->zero_ns - perf->reference_clock_ns);
-    facts->recipe = td_builder_text(
-        perf->builder, "perf record -a -g -e sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,cpu-clock");
+    set_recipes(perf->builder);
     name_processes(perf->builder);
     sum_up_counters(perf);
 }
 
-static bool read_perf(struct td_builder *builder, struct td_cursor file, struct td_error *err)
+static bool read_perf(struct td_builder *builder, const struct td_input *input, struct td_error *err)
 {
-    struct td_perf perf = {.builder = builder, .preempted_reason = td_builder_text(builder, "preempted")};
-    bool ok = td_perf_read_header(&perf, file, err) && td_perf_read_records(&perf, err);
+    struct td_perf perf = {.builder = builder,
+                           .lists_events = input->lists_events,
+                           .preempted_reason = td_builder_text(builder, "preempted")};
+    bool ok = td_perf_read_header(&perf, input->files[0], err) && td_perf_read_records(&perf, err);
     if (ok)
         sum_up(&perf);
 
@@ -91,7 +109,13 @@ static bool read_perf(struct td_builder *builder, struct td_cursor file, struct 
     td_vec_free(&perf.requests);
     td_map_fini(&perf.request_ids);
     td_vec_free(&perf.addresses);
+    td_perf_calls_fini(&perf.calls);
+    td_vec_free(&perf.sockets);
+    td_map_fini(&perf.socket_ids);
+    td_map_fini(&perf.socket_owners);
+    td_vec_free(&perf.listed);
+    td_text_fini(&perf.text);
     return ok;
 }
 
-const struct td_format td_format_perf = {"perf", recognize, read_perf};
+const struct td_format td_format_perf = {"perf", recognize, NULL, read_perf};

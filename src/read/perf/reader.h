@@ -3,9 +3,12 @@
 #ifndef TD_READ_PERF_READER_H
 #define TD_READ_PERF_READER_H
 
+#include "read/format.h"
 #include "read/merge.h"
+#include "read/perf/calls.h"
 #include "read/perf/record.h"
 
+enum { TD_PERF_IN_HARD_INTERRUPT = 0x08, TD_PERF_IN_SOFTIRQ = 0x10, TD_PERF_IN_NMI = 0x40 }; /* in common_flags */
 enum { TD_PERF_SURVEY_PERCENT = 15 }; /* of the time that indexing takes */
 
 /* Whole records, and the time of the one before them. */
@@ -59,6 +62,18 @@ struct td_perf_request {
 
 typedef TD_VEC(struct td_perf_request) td_perf_requests;
 
+/* A field of a tracepoint, as `events` shows it. */
+struct td_perf_listed {
+    uint32_t name;
+    struct td_perf_field field;
+    enum td_datum_kind kind;
+    uint8_t item_size; /* of an array of numbers; otherwise 0 */
+};
+
+struct td_perf_socket {
+    uint32_t process, local, remote;
+};
+
 struct td_perf {
     struct td_builder *builder;
     struct td_cursor data;
@@ -71,9 +86,15 @@ struct td_perf {
     TD_VEC(struct td_address) addresses;
     td_perf_requests requests;
     struct td_map request_ids;
+    struct td_perf_calls calls;
+    TD_VEC(struct td_perf_socket) sockets;
+    struct td_map socket_ids, socket_owners; /* by kernel address; processes, by both ends or by a listener's port */
+    TD_VEC(struct td_perf_listed) listed;
+    struct td_text text;
     uint64_t zero_ns;
     uint64_t reference_clock_ns, reference_wall_ns; /* one instant on both clocks, or 0 */
     uint32_t online_cpus;
+    bool lists_events, has_receives;
     bool has_switch_tracepoint, has_waking, uses_switch_records, overwrites;
     int64_t lost_records, lost_samples;
     uint32_t preempted_reason;
@@ -97,7 +118,7 @@ static inline struct td_perf_cpu *td_perf_cpu(struct td_perf *perf, int16_t cpu)
 /* header.c: the events, the features, and where the records are. */
 bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err);
 
-/* tracepoints.c: finds the scheduler's tracepoints and their fields in the file's own formats. */
+/* tracepoints.c: finds the tracepoints' roles and fields in the file's own formats. */
 void td_perf_read_formats(struct td_perf *perf, struct td_cursor tracing_data);
 
 /* survey.c: fills `perf->parts`, with a piece for each, and settles what the recording covers. */
@@ -113,6 +134,11 @@ static inline const struct td_perf_event *td_perf_event_of(const struct td_perf 
                                                            const struct td_perf_digest *digest)
 {
     return &perf->events.all.items[digest->event];
+}
+
+static inline struct td_site td_perf_site(const struct td_perf_digest *digest, struct td_origin origin)
+{
+    return (struct td_site){origin, digest->context.cpu};
 }
 
 /* samples.c. Each decoder returns false if the record is too short. */
@@ -131,7 +157,15 @@ void td_perf_decode_switch_record(struct td_perf *perf, const struct td_perf_dig
 /* io.c */
 bool td_perf_decode_block(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
 bool td_perf_decode_interrupt(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+bool td_perf_decode_marker(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+/* Does nothing unless the sample is of a page fault. */
 void td_perf_add_fault(struct td_perf *perf, const struct td_perf_digest *digest, const struct td_sample *sample);
+
+/* calls.c, sockets.c and events.c */
+bool td_perf_decode_call(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+bool td_perf_decode_socket(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+void td_perf_list_sample(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+void td_perf_list_switch_record(struct td_perf *perf, const struct td_perf_digest *digest);
 
 /* lives.c */
 bool td_perf_decode_comm(struct td_perf *perf, const struct td_perf_record *record);

@@ -60,7 +60,11 @@ struct td_cursor td_perf_field_text(struct td_cursor raw, struct td_perf_field f
 {
     if (field.is_dynamic) {
         uint64_t location = td_perf_field_value(&raw, field);
-        field = (struct td_perf_field){.offset = (uint16_t)location, .size = (uint16_t)(location >> 16)};
+        field = (struct td_perf_field){.offset =
+                                           (uint16_t)(location + (field.is_relative ? field.offset + field.size : 0U)),
+                                       .size = (uint16_t)(location >> 16)};
+    } else if (!field.size && field.offset) { /* an array that takes the rest */
+        return td_cursor_at(raw, field.offset);
     }
     td_cursor_skip(&raw, field.offset);
     return td_cursor_split(&raw, field.size);

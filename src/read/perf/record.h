@@ -33,12 +33,20 @@ enum td_perf_role {
     TD_PERF_IRQ_EXIT,
     TD_PERF_SOFTIRQ_ENTRY,
     TD_PERF_SOFTIRQ_EXIT,
+    TD_PERF_CALL_ENTRY,
+    TD_PERF_CALL_EXIT,
+    TD_PERF_CALL_PATH,
+    TD_PERF_SOCKET_STATE,
+    TD_PERF_SOCKET_NOTE,
+    TD_PERF_SOCKET_SEGMENT,
+    TD_PERF_SOCKET_TRANSFER,
+    TD_PERF_MARKER,
 };
 
 /* A field of a tracepoint's payload. Size 0 if the format lacks it. */
 struct td_perf_field {
     uint16_t offset, size;
-    bool is_dynamic;
+    bool is_dynamic, is_relative; /* it holds the place of its bytes; counted from its own end */
 };
 
 struct td_perf_task_fields {
@@ -52,7 +60,7 @@ struct td_perf_state {
     uint32_t reason;
 };
 
-enum { TD_PERF_MAX_STATES = 16, TD_PERF_ABSENT = 255, TD_PERF_QUICK_STREAMS = 1024 };
+enum { TD_PERF_MAX_STATES = 16, TD_PERF_MAX_FIELDS = 12, TD_PERF_ABSENT = 255, TD_PERF_QUICK_STREAMS = 1024 };
 
 /* Where the fields of fixed size lie, in a sample or in the trailer of another record. */
 struct td_perf_offsets {
@@ -71,8 +79,11 @@ struct td_perf_event {
     struct td_perf_offsets sample, trailer;
 
     struct td_perf_field flags, current_tid, state;
-    struct td_perf_task_fields subject, next; /* the thread woken or leaving; the one coming in */
-    struct td_perf_field fields[4];           /* those that it must have, as tracepoints.c lists them */
+    struct td_perf_task_fields subject, next;        /* the thread woken or leaving; the one coming in */
+    struct td_perf_field fields[TD_PERF_MAX_FIELDS]; /* as tracepoints.c lists them */
+    uint32_t word;                                   /* the type of its rows, or 0 */
+    uint32_t system, own_name;                       /* of a tracepoint whose format is known */
+    size_t first_listed, listed_count;               /* its fields, for `events` */
     struct td_perf_state states[TD_PERF_MAX_STATES];
     size_t state_count;
     uint64_t state_bits; /* all of them; any other bit means preempted */

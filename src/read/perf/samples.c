@@ -72,7 +72,7 @@ static void add_sample(struct td_perf *perf, const struct td_perf_digest *digest
     if (!row.stack && row.frame)
         row.stack = td_stacks_of_leaf(&builder->stacks, row.frame);
     td_builder_add_sample(builder, &row);
-    if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
+    if (!event->counts_time)
         td_perf_add_fault(perf, digest, &row);
 }
 
@@ -91,6 +91,19 @@ static __attribute__((noinline)) uint32_t thread_in_payload(struct td_perf *perf
     return td_perf_named_thread(perf, (uint32_t)td_perf_field_value(&raw, td_perf_event_of(perf, digest)->current_tid));
 }
 
+static __attribute__((noinline)) bool decode_other(struct td_perf *perf, const struct td_perf_digest *digest,
+                                                   struct td_origin origin, enum td_perf_role role)
+{
+    origin.time_ns = td_builder_note_activity(perf->builder, origin.time_ns);
+    if (role == TD_PERF_OTHER_TRACEPOINT)
+        return true;
+    return (role < TD_PERF_IRQ_ENTRY      ? td_perf_decode_block
+            : role < TD_PERF_CALL_ENTRY   ? td_perf_decode_interrupt
+            : role < TD_PERF_SOCKET_STATE ? td_perf_decode_call
+            : role < TD_PERF_MARKER       ? td_perf_decode_socket
+                                          : td_perf_decode_marker)(perf, digest, origin);
+}
+
 bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_digest *digest)
 {
     const struct td_perf_context *context = &digest->context;
@@ -104,15 +117,16 @@ bool td_perf_decode_sample(struct td_perf *perf, const struct td_perf_digest *di
         note_cpu(perf, context->cpu, origin.time_ns);
     perf->was_sampled[digest->event] = true;
 
+    if (perf->lists_events)
+        td_perf_list_sample(perf, digest, origin);
+
     if (role == TD_PERF_SWITCH)
         td_perf_decode_switch(perf, digest, origin);
     else if (role >= TD_PERF_WAKING && role <= TD_PERF_WAKEUP_NEW)
         td_perf_decode_wake(perf, digest, origin);
     else if (role == TD_PERF_COUNTER)
         add_sample(perf, digest, origin);
-    else if (role == TD_PERF_OTHER_TRACEPOINT)
-        td_builder_note_activity(perf->builder, origin.time_ns);
     else
-        return (role < TD_PERF_IRQ_ENTRY ? td_perf_decode_block : td_perf_decode_interrupt)(perf, digest, origin);
+        return decode_other(perf, digest, origin, role);
     return true;
 }

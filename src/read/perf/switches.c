@@ -4,8 +4,6 @@
  * they give the times, and the tracepoint just before each adds the state, the stack and the next thread. */
 #include "read/perf/reader.h"
 
-enum { IN_HARD_INTERRUPT = 0x08, IN_SOFTIRQ = 0x10, IN_NMI = 0x40 };
-
 static inline void name_if_nameless(struct td_perf *perf, uint32_t thread, const struct td_perf_digest *digest,
                                     const struct td_perf_field *name)
 {
@@ -73,9 +71,9 @@ void td_perf_decode_wake(struct td_perf *perf, const struct td_perf_digest *dige
         return;
 
     struct td_wake wake = {origin.time_ns, TD_WAKE_THREAD, origin.thread, td_perf_stack(perf, digest, origin)};
-    if (flags & (IN_HARD_INTERRUPT | IN_NMI) || origin.thread == builder->facts.idle_thread)
+    if (flags & (TD_PERF_IN_HARD_INTERRUPT | TD_PERF_IN_NMI) || origin.thread == builder->facts.idle_thread)
         wake.kind = TD_WAKE_INTERRUPT;
-    else if (flags & IN_SOFTIRQ)
+    else if (flags & TD_PERF_IN_SOFTIRQ)
         wake.kind = TD_WAKE_SOFTIRQ;
     uint32_t woken = td_perf_named_thread(perf, digest->sched.tid);
     name_if_nameless(perf, woken, digest, &event->subject.name);
