@@ -131,9 +131,11 @@ class Windows(unittest.TestCase):
             self.assertTrue(listed)
             for event in listed:
                 fields = min(ours, key=lambda row: abs(row[0] - event["time"]))[1]
-                self.assertLessEqual(set(fields), set(event))
+                self.assertLessEqual(set(fields), {*event, "bytes"})
                 for key, value in fields.items():
-                    if not re.search("time|char|keywords", key, re.I):  # which the baselines print in other forms
+                    if not re.search(
+                        "time|char|keywords|stacks|bytes", key, re.I
+                    ):  # which the baselines print in other forms
                         self.assertTrue(agrees(value, event[key]), (key, value, event[key]))
 
     def test_what_powerpoints_user_did(self):
@@ -171,7 +173,8 @@ class Windows(unittest.TestCase):
         screen = Terminal(self, CORPUS / "etl/made/network-path-hang.etl")
         screen.expect("Marks")
         screen.press("Tab", "Down", "Down", *"]]]]").expect("6.500 s UIforETW.exe tid 3304 key F8")
-        screen.press("Up", "Enter").expect("6.500..11.969 (5,469.0 ms)")
+        screen.press("w").expect("devenv.exe 10364 stalled")
+        screen.press("BSpace", "Up", "Enter").expect("6.500..11.969 (5,469.0 ms)")
         screen.press("w").expect("stalled 5,469.0 ms", "woken by System 5880", "BAD_NETWORK_PATH")
         screen.press("r").expect("6.542..11.883 (5,341.0 ms)", "devenv.exe 10364 > System 5880")
         screen.press("t").type("files").press("Enter", "Escape", "d").expect(

@@ -135,7 +135,7 @@ static void print_rows(struct printing *printing, size_t count)
 /* A sample of the first rows and the last one set the widths. */
 static size_t *measure_columns(const struct td_result *result, size_t count)
 {
-    enum { SAMPLED_ROWS = 2000, FIRST_ROWS = 500000, WIDEST_PADDED = 60 };
+    enum { SAMPLED_ROWS = 2000, FIRST_ROWS = 500000, WIDEST_PADDED = 120 };
     size_t *widths = td_alloc(result->columns.count, sizeof *widths), first_count = TD_MIN(count, FIRST_ROWS);
     struct td_text cell = {0};
     td_ids positions = {0};

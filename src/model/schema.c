@@ -12,10 +12,20 @@ size_t td_name_length(const char *text)
     return length;
 }
 
+bool td_names_agree(const char *a, const char *b)
+{
+    while (*a &&
+           (tolower((unsigned char)*a) == tolower((unsigned char)*b) || (*b && strchr("-_", *a) && strchr("-_", *b)))) {
+        a++;
+        b++;
+    }
+    return !*a && !*b;
+}
+
 const struct td_schema *td_schema_find(const char *name)
 {
     for (size_t i = 0; i < TD_SCHEMA_COUNT; i++)
-        if (strcasecmp(td_schemas[i].name, name) == 0)
+        if (td_names_agree(td_schemas[i].name, name))
             return &td_schemas[i];
     return NULL;
 }

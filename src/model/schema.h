@@ -86,6 +86,8 @@ enum { TD_NAME_SIZE = 96 }; /* of a column with its total */
 const struct td_schema *td_schema_find(const char *name);
 const struct td_column *td_schema_column(const struct td_schema *schema, const char *name);
 
+/* Whether they differ only in letter case, and in - for _. */
+bool td_names_agree(const char *a, const char *b);
 /* How much of the start of `text` could be the name of a column. */
 size_t td_name_length(const char *text);
 

@@ -69,6 +69,8 @@ static bool parse_value(struct td_clause *clause, const struct td_column *column
     bool is_time = column->unit == TD_UNIT_TIME || column->unit == TD_UNIT_DURATION;
     if (!is_time && td_parse_integer(clause->value, &clause->number))
         return true;
+    if (column->unit == TD_UNIT_COUNT && td_parse_size(clause->value, &clause->number))
+        return true;
     if ((is_time || column->unit == TD_UNIT_WEIGHT) && td_parse_duration(clause->value, &clause->number))
         return true;
     return td_fail(err, TD_ERR_USAGE, "%s needs %s", column->name,
@@ -80,7 +82,7 @@ static bool parse_clause(struct td_clause *clause, bool smart_case, size_t *erro
     const struct head head = read_head(clause->text);
     *error_at = 0;
     if (head.name_length && !head.column)
-        return td_fail(err, TD_ERR_USAGE, "no table has a column %.*s (to search for this text, put ~ before it)",
+        return td_fail(err, TD_ERR_USAGE, "no table has a column %.*s (put fields. before a field, or ~ before text)",
                        (int)head.name_length, clause->text);
     if (head.sign) {
         clause->op = head.sign->op;

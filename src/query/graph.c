@@ -4,8 +4,6 @@
 #include "query/scan.h"
 #include "query/value.h"
 
-#include <strings.h>
-
 #define CPU_LANES TD_SWITCHES, TD_SHAPE_CPU, .traits = TD_GRAPH_ANY_CPU | TD_GRAPH_LANES_ONLY
 
 /* clang-format off */
@@ -75,8 +73,7 @@ const size_t td_graph_count = TD_COUNT(td_graphs);
 const struct td_graph *td_graph_find(const char *name)
 {
     for (size_t i = 0; i < td_graph_count; i++)
-        if (strcasecmp(td_graphs[i].name, name) == 0 ||
-            (strchr(name, '_') && strcasecmp(td_schemas[td_graphs[i].table].name, name) == 0))
+        if (td_names_agree(td_graphs[i].name, name))
             return &td_graphs[i];
     return NULL;
 }

@@ -1,7 +1,6 @@
 #include "query/preset.h"
 
 #include <assert.h>
-#include <strings.h>
 
 #define BY_THREAD "process,pid,thread,tid"
 #define WAKE_COLUMNS "readied_by,readier_process,readier_thread,readier_tid"
@@ -24,7 +23,7 @@ const struct td_preset td_presets[] = {
     {"functions", "CPU samples by process, module and function", TD_SAMPLES, "process,pid,module,function",
      "count,sum:weight,share:weight,cpu,tid", NULL, NULL},
     {"disk-use", "Disk requests by process and type", TD_DISK, "process,pid,type",
-     "count,sum:service,max:duration,sum:size,tid", "-sum:service", "-duration"},
+     "count,sum:service,max:duration,sum:size,offset,path", "-sum:service", "-duration"},
     {"file-time", "File operations by process and file", TD_FILES, "process,pid,path",
      "count,sum:duration,max:duration,sum:size,status,tid", "-sum:duration", "-duration"},
     {"driver-time", "Interrupt time by driver", TD_INTERRUPTS, "type,module,name",
@@ -47,8 +46,8 @@ const struct td_preset td_presets[] = {
      "count,sum:size,sum:outstanding,address", "-sum:outstanding", "-size"},
     {"connections", "Network traffic by process and peer", TD_NET, "process,pid,remote,type",
      "count,sum:size,protocol,local", "-sum:size", NULL},
-    {"delay-time", "UI delays by thread", TD_UI_DELAYS, BY_THREAD, "count,max:duration,sum:duration,name",
-     "-max:duration", "-duration"},
+    {"delay-time", "UI delays by kind and thread", TD_UI_DELAYS, "type," BY_THREAD,
+     "count,max:duration,sum:duration,name", "-max:duration", "-duration"},
     {"focus-time", "How long each process had the keyboard", TD_FOCUS, "process,pid", "count,sum:duration,max:duration",
      "-sum:duration", NULL},
     {"mark-counts", "Marks by type and text", TD_MARKS, "type,name", "count,min:start,max:start,process", NULL, NULL},
@@ -93,7 +92,7 @@ const size_t td_tree_preset_count = TD_COUNT(td_tree_presets);
 const struct td_preset *td_preset_find(const char *name)
 {
     for (size_t i = 0; i < td_preset_count; i++)
-        if (strcasecmp(td_presets[i].name, name) == 0)
+        if (td_names_agree(td_presets[i].name, name))
             return &td_presets[i];
     return NULL;
 }

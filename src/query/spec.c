@@ -50,6 +50,8 @@ static bool fail_on_column(const struct td_schema *schema, const char *name, str
     struct td_text known = {0};
     for (size_t i = 0; i < schema->column_count; i++)
         td_text_printf(&known, "%s%s", i ? ", " : "", schema->columns[i].name);
+    if (schema->id == TD_EVENTS)
+        td_text_printf(&known, ". For a field, write " TD_FIELD_PREFIX "%s", name);
     td_error_set(err, TD_ERR_USAGE, "%s has no column '%s'; it has %s", schema->name, name, td_text_get(&known));
     td_text_fini(&known);
     return false;

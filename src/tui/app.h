@@ -16,7 +16,7 @@ struct td_subject {
     uint32_t thread;
     uint32_t wait; /* a row of `switches` */
     struct td_span span;
-    bool is_stall;
+    bool is_stall, is_mark;
 };
 
 struct td_pane {

@@ -261,7 +261,7 @@ static void subject_of(struct td_app *app, struct td_line line, struct td_subjec
     const struct td_hop *hop = &app->why.path.hops.items[here->hop];
     bool waits = !competitor_of(app, here) && hop->states.wait_ns * 10 >= hop->time_ns;
     *subject = (struct td_subject){thread_of(app, here), waits ? hop->longest_wait : TD_NONE, hop->extent,
-                                   !line.position && app->view.is_stall};
+                                   .is_stall = !line.position && app->view.is_stall};
 }
 
 /* Opens the hop in the stack tree, and in the table too, so that each claim can be checked by hand. */

@@ -159,7 +159,7 @@ static void subject_of(struct td_app *app, struct td_line line, struct td_subjec
     const struct td_query query = {app->source, &td_schemas[TD_SWITCHES], TD_ONE_SPAN(suspect->span),
                                    .one_thread = true, .thread = suspect->thread};
     td_subject_of_query(app, &query, subject);
-    *subject = (struct td_subject){suspect->thread, subject->wait, suspect->span, true};
+    *subject = (struct td_subject){suspect->thread, subject->wait, suspect->span, .is_stall = true};
 }
 
 static void enter(struct td_app *app, struct td_line line)

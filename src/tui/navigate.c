@@ -38,6 +38,7 @@ void td_subject_of_row(const struct td_app *app, const struct td_schema *schema,
                       : schema->id == TD_THREADS ? row
                                                  : TD_NONE;
     subject->is_stall = schema->id == TD_UI_DELAYS;
+    subject->is_mark = schema->id == TD_MARKS;
     if (schema->id == TD_SWITCHES) {
         subject->wait = row;
         subject->span = td_switch_span(app->trace, row);
@@ -55,7 +56,7 @@ void td_subject_of_query(struct td_app *app, const struct td_query *query, struc
     if (td_listing_count(rows))
         td_subject_of_row(app, query->schema, td_listing_rows(rows, 0).rows[0], subject);
     subject->span = (struct td_span){0};
-    subject->is_stall = false;
+    subject->is_stall = subject->is_mark = false;
     td_listing_free(rows);
 }
 
@@ -95,16 +96,28 @@ static void open_chain(struct td_app *app, uint32_t thread)
     td_show_selection(app);
 }
 
+/* Of a key or a mark, what is asked about is the stall that followed it, whoever logged it. */
+static bool follows(const struct td_suspect *suspect, struct td_span instant)
+{
+    enum { SOON_NS = 100 * TD_MS };
+    return suspect->span.start_ns - SOON_NS <= instant.start_ns && instant.start_ns <= suspect->span.start_ns + TD_MS;
+}
+
 /* With nothing selected, a thread's most suspect stall is what is asked about. */
 static struct td_subject find_stall(struct td_app *app, struct td_subject subject)
 {
     struct td_error err;
-    if (td_span_length(subject.span) > 0 || app->view.selection.count ||
+    if (td_span_length(subject.span) > 0 || (app->view.selection.count && !subject.is_mark) ||
         !td_app_check(app, td_app_need_hangs(app, &err), &err))
         return subject;
-    for (size_t i = 0; i < app->all_hangs.all.count; i++)
+    for (size_t i = 0; subject.is_mark && i < app->all_hangs.all.count; i++)
+        if (follows(&app->all_hangs.all.items[i].suspect, subject.span))
+            return (struct td_subject){app->all_hangs.all.items[i].suspect.thread, TD_NONE,
+                                       app->all_hangs.all.items[i].suspect.span, .is_stall = true};
+    for (size_t i = 0; !app->view.selection.count && i < app->all_hangs.all.count; i++)
         if (app->all_hangs.all.items[i].suspect.thread == subject.thread)
-            return (struct td_subject){subject.thread, TD_NONE, app->all_hangs.all.items[i].suspect.span, true};
+            return (struct td_subject){subject.thread, TD_NONE, app->all_hangs.all.items[i].suspect.span,
+                                       .is_stall = true};
     return subject;
 }
 

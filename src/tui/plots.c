@@ -29,6 +29,7 @@ void td_plots_add(struct td_app *app, struct td_plot plot)
         if (view->plots[i].graph == plot.graph && view->plots[i].split == plot.split &&
             view->plots[i].process == plot.process) {
             view->lane = (struct td_lane){.plot = i};
+            td_app_say(app, "That graph is shown already.");
             return;
         }
     }

@@ -106,19 +106,20 @@ static void add_amount(const struct td_app *app, const struct td_lane *lane, str
     int64_t amount;
     look_at(app, cell_here(app), &amount);
     td_lane_add_amount(&panel->timeline, lane, amount, td_span_length(cell_here(app)), false, text);
+    if (panel->timeline.is_time && panel->timeline.plot.graph->shape <= TD_SHAPE_FREE)
+        td_text_printf(text, td_lane_capacity(&panel->timeline, lane) > 1 ? " of all CPUs" : " of one CPU");
     if (!panel->timeline.is_time && panel->timeline.plot.graph->shape != TD_SHAPE_LEVEL) {
         td_text_add(text, " in ");
         td_text_add_duration(text, td_span_length(cell_here(app)));
     }
     if (panel->hidden_lanes)
-        td_text_printf(text, "  (%zu more lanes)", panel->hidden_lanes);
-    td_app_add_hints(
-        app,
-        panel->hidden_lanes ? "  {enlarge-graph} shows all  {select} select  {enter} table"
-        : panel->timeline.plot.graph->detail
-            ? "  {select} select  {enter} table  {details} detail  {zoom-in} {zoom-out} zoom  {next-event} next"
-            : "  {select} select  {enter} table  {zoom-in} {zoom-out} zoom  {next-event} next",
-        text);
+        td_text_printf(text, "  (%zu more)", panel->hidden_lanes);
+    td_app_add_hints(app,
+                     panel->hidden_lanes ? "  {enlarge-graph} all lanes  {enter} table"
+                     : panel->timeline.plot.graph->detail
+                         ? "  {select} select  {enter} table  {details} detail  {zoom-in} {zoom-out} zoom"
+                         : "  {select} select  {enter} table  {next-event} next",
+                     text);
 }
 
 void td_timeline_add_readout(const struct td_app *app, struct td_text *text)

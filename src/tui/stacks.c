@@ -132,14 +132,10 @@ static void add_title(const struct td_app *app, struct td_text *text)
 }
 
 const struct td_pane td_stacks_pane = {
-    "Stacks",
-    {open_branch, key_of, can_open, add_text},
-    add_title,
-    draw,
-    subject_of,
-    enter,
-    reveal,
-    "{right} open  {open-hot-path} hot path  {invert} invert  {choose} samples, waits or wakes  {search} search",
+    "Stacks",   {open_branch, key_of, can_open, add_text},
+    add_title,  draw,
+    subject_of, enter,
+    reveal,     "{right} open  {open-hot-path} hot path  {invert} invert  {choose} other stacks  {search} search",
 };
 
 static void start_again(struct td_app *app)

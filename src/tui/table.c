@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { LEAST_LABEL_WIDTH = 27, WIDEST_TEXT = 40 };
+enum { LEAST_LABEL_WIDTH = 27, LEAST_TEXT_WIDTH = 12 };
 
 static struct td_query table_query(const struct td_app *app)
 {
@@ -104,13 +104,29 @@ static int column_width(struct td_app *app, const struct td_line *lines, size_t 
         width = TD_MAX(width, td_string_width(td_text_get(&text)));
     }
     td_text_fini(&text);
-    return app->column_widths[column] = TD_MAX(app->column_widths[column], (int)TD_MIN(width, WIDEST_TEXT));
+    return app->column_widths[column] = TD_MAX(app->column_widths[column], (int)TD_MIN(width, INT16_MAX));
+}
+
+static void add_groups_heading(const struct td_app *app, struct td_text *text)
+{
+    const struct td_spec *spec = &app->view.pivot.spec;
+    for (size_t i = 0; i < spec->groups.count; i++) {
+        const char *id = i ? spec->groups.items[i - 1].key.column->id : NULL;
+        if (id && strcmp(id, spec->groups.items[i].key.column->name) == 0)
+            continue;
+        td_text_add(text, i ? " > " : "");
+        add_heading(spec->groups.items[i].name, text);
+    }
+    if (!spec->groups.count)
+        add_heading(app->view.table->label, text);
 }
 
 static int label_width(struct td_app *app, const struct td_line *lines, size_t count)
 {
     enum { MARKS_WIDTH = 3 };
     struct td_text text = {0};
+    add_groups_heading(app, &text);
+    app->label_width = TD_MAX(app->label_width, (int)text.length + MARKS_WIDTH);
     for (size_t i = 0; i < count; i++) {
         td_text_truncate(&text, 0);
         td_pivot_add_label(&app->view.pivot, lines[i].branch->place, &lines[i].branch->result, lines[i].position,
@@ -122,29 +138,40 @@ static int label_width(struct td_app *app, const struct td_line *lines, size_t c
     return app->label_width;
 }
 
+/* Text starts narrow, so that more columns fit. What is left goes to the label, and to the text from the right. */
 static struct layout lay_out(struct td_app *app, const struct td_line *lines, size_t count, int width)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
     struct layout layout = {.first = TD_MIN(app->view.hidden_columns, spec->columns.count)};
-    int least = TD_MIN(LEAST_LABEL_WIDTH, width / 2), used = 0;
+    int label = label_width(app, lines, count), least = TD_MIN(LEAST_LABEL_WIDTH, width / 2), used = 0;
+    if (!spec->groups.count)
+        least = TD_MIN(label, width * 2 / 5);
     for (size_t i = 0; i < spec->groups.count; i++)
         if (spec->groups.items[i].key.column->unit >= TD_UNIT_NAME &&
             spec->groups.items[i].key.column->unit != TD_UNIT_CAUSE)
             least = TD_MAX(least, width * 2 / 5);
 
-    if (!spec->groups.count)
-        least = TD_CLAMP(label_width(app, lines, count), least, width * 2 / 5);
     for (layout.past = layout.first; layout.past < spec->columns.count; layout.past++) {
-        int wanted = column_width(app, lines, count, layout.past), room = width - least - used - 1;
-        if (wanted > room && !(is_text(&spec->columns.items[layout.past]) && room >= 12))
+        const struct td_item *item = &spec->columns.items[layout.past];
+        int wanted = column_width(app, lines, count, layout.past);
+        if (is_text(item))
+            wanted = TD_MIN(wanted, TD_MAX(TD_MAX(LEAST_TEXT_WIDTH, width / 6), (int)strlen(item->name)));
+        if (is_text(item) && layout.past + 1 == spec->columns.count)
+            wanted = TD_MIN(wanted, TD_MAX(width - least - used - 1, (int)strlen(item->name) + 2));
+        if (wanted > width - least - used - 1)
             break;
-        layout.widths[layout.past] = TD_MIN(wanted, room);
-        used += layout.widths[layout.past] + 1;
+        used += (layout.widths[layout.past] = wanted) + 1;
+    }
+
+    layout.label_width = TD_CLAMP(label, least, width - used);
+    int spare = width - used - layout.label_width;
+    for (size_t i = layout.past; i-- > layout.first;) {
+        int more = TD_CLAMP(app->column_widths[i] - layout.widths[i], 0, spare);
+        layout.widths[i] += more;
+        spare -= more;
     }
     bool ends_in_text = layout.past > layout.first && is_text(&spec->columns.items[layout.past - 1]);
-    layout.label_width = ends_in_text ? TD_CLAMP(label_width(app, lines, count), least, width - used) : width - used;
-    if (layout.past > layout.first)
-        layout.widths[layout.past - 1] += width - used - layout.label_width;
+    *(ends_in_text && !spec->groups.count ? &layout.widths[layout.past - 1] : &layout.label_width) += spare;
     return layout;
 }
 
@@ -153,15 +180,7 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
     const struct td_spec *spec = &app->view.pivot.spec;
     struct td_text text = {0};
     td_text_add(&text, layout->first ? "<  " : "   ");
-    for (size_t i = 0; i < spec->groups.count; i++) {
-        const char *id = i ? spec->groups.items[i - 1].key.column->id : NULL;
-        if (id && strcmp(id, spec->groups.items[i].key.column->name) == 0)
-            continue;
-        td_text_add(&text, i ? " > " : "");
-        add_heading(spec->groups.items[i].name, &text);
-    }
-    if (!spec->groups.count)
-        add_heading(app->view.table->label, &text);
+    add_groups_heading(app, &text);
     td_put_cell(app, &pen, TD_ROLE_HEADING, &text, layout->label_width);
 
     for (size_t i = layout->first; i < layout->past; i++) {

@@ -140,6 +140,7 @@ static void open_table(struct td_app *app)
         plot.graph->preset ? td_preset_find(schema->id == plot.graph->table ? plot.graph->preset : "cpu-sampled")
                            : NULL;
 
+    uint32_t row = td_row_here(app);
     td_remember_view(app);
     if (preset)
         td_view_use_preset(view, preset);
@@ -148,6 +149,8 @@ static void open_table(struct td_app *app)
     for (size_t i = td_tree_preset_count; schema->id != TD_SWITCHES && i--;)
         view->tree = td_tree_presets[i].table == schema->id ? &td_tree_presets[i] : view->tree;
     view->only_thread = TD_NONE;
+    if (!preset && row != TD_NONE)
+        td_vec_push(&view->outlines[TD_FOCUS_TABLE].cursor, row);
     view->opens_sole_groups = true;
     view->scope_plot = plot;
     view->scope_lane = lane;

@@ -155,7 +155,8 @@ const struct td_etl_declaration td_etl_declarations[] = {
      "w256 Bios, w256 DeviceId, u32 State", NULL},
     {0x0b, 3, "0f Services", "u32 Pid, u32 State, u32 ServiceTag, wstr Name, wstr Description, wstr Process, "
      "wstr LoadOrderGroup, wstr SvchostGroup", td_etl_decode_service},
-    {0x0b, 0, "10 Power, 11 Network, 15 IRQ, 17 IDEChannel, 18 NumaNode, 1a ProcessorGroup, 1b ProcessorNumber", "", NULL},
+    {0x0b, 0, "10 Power, 11 Network, 12 Optical, 15 IRQ, 17 IDEChannel, 18 NumaNode, 1a ProcessorGroup, 1b ProcessorNumber, "
+     "1c DPI", "", NULL},
     {0x0b, 3, "16 PnP", "pad12, wstr DeviceId, wstr Description, wstr FriendlyName, wstr PdoName", td_etl_decode_device},
     {0x0b, 4, "16 PnP", "guid Class, pad8, wstr DeviceId, wstr Description, wstr FriendlyName, wstr PdoName, wstr Service", td_etl_decode_device},
     {0x0b, 5, "16 PnP", "guid Class, pad8, x32 Status, u32 Problem, wstr DeviceId, wstr Description, wstr FriendlyName, "

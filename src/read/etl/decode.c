@@ -17,7 +17,9 @@ struct td_site td_etl_site(struct td_etl *etl, const struct td_etl_record *recor
     uint32_t thread = tid && tid != TD_NONE ? td_thread_find(etl->builder, tid) : TD_NONE;
 
     /* A kernel header's process is the one that the thread is attached to, so the kernel's own word is awaited. */
-    bool has_own_pid = tid == record->tid && (!etl->has_kernel_events || record->family == TD_ETL_MODERN);
+    bool has_own_pid = tid == record->tid && record->pid &&
+                       (record->family == TD_ETL_MODERN ||
+                        (!etl->has_kernel_events && (!record->hook || record->hook == TD_ETL_NO_HOOK)));
     if (tid && tid != TD_NONE &&
         (thread == TD_NONE || (has_own_pid && td_builder_thread(etl->builder, thread)->life.pid == TD_NONE)))
         thread = td_thread_of(etl->builder, has_own_pid ? record->pid : TD_NONE, tid);

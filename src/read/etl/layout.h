@@ -9,17 +9,17 @@
 struct td_etl;
 
 /* The fields that decoders ask for. */
+/* clang-format off */
 #define TD_ETL_FIELDS(F) \
-    F(Address) \
-    F(Base) \
-    F(Class) F(CommandLine) F(Computer) F(Daddr) F(DelayMs) F(Depth) F(Description) F(DeviceId) F(Disk) F(Dport) \
-        F(Duration) F(EventTime) F(ExitStatus) F(Extra) F(FileKey) F(FileObject) F(Flags) F(Frames) F(FriendlyName) \
-            F(Heap) F(InitialTime) F(Irp) F(Kcb) F(Key) F(MHz) F(Major) F(Manufacturer) F(MatchId) F(MemoryMB) F(Name) \
-                F(NewInterval) F(NewPid) F(NewPriority) F(NewTid) F(Offset) F(OldAddress) F(OldInterval) F(OldPid) \
-                    F(OldPriority) F(OldState) F(OldTid) F(OldWaitReason) F(ParentPid) F(Path) F(Pid) F(Problem) \
-                        F(Product) F(Routine) F(Saddr) F(Service) F(ServiceTag) F(Session) F(SinceInputRemoveMs) \
-                            F(SinceOldestInputMs) F(Size) F(Source) F(Sport) F(State) F(Status) F(Tid)
-
+    F(Address) F(Age) F(Base) F(Class) F(CommandLine) F(Computer) F(Daddr) F(DelayMs) F(Depth) F(Description) \
+    F(DeviceId) F(Disk) F(Dport) F(Duration) F(EventTime) F(ExitStatus) F(Extra) F(FileKey) F(FileObject) F(Flags) \
+    F(Frames) F(FriendlyName) F(Heap) F(InitialTime) F(Irp) F(Kcb) F(Key) F(MHz) F(Major) F(Manufacturer) F(MatchId) \
+    F(MemoryMB) F(MethodName) F(MethodNamespace) F(MethodSize) F(MethodStartAddress) F(ModuleID) F(ModuleILPath) \
+    F(Name) F(NewInterval) F(NewPid) F(NewPriority) F(NewTid) F(Offset) F(OldAddress) F(OldInterval) F(OldPid) \
+    F(OldPriority) F(OldState) F(OldTid) F(OldWaitReason) F(ParentPid) F(Path) F(PdbName) F(Pid) F(Problem) \
+    F(Product) F(Routine) F(Saddr) F(Service) F(ServiceTag) F(Session) F(Signature) F(SinceInputRemoveMs) \
+    F(SinceOldestInputMs) F(Size) F(Source) F(Sport) F(State) F(Status) F(Tid)
+/* clang-format on */
 #define TD_ETL_FIELD_ID(name) TD_F_##name,
 enum td_etl_field { TD_ETL_FIELDS(TD_ETL_FIELD_ID) TD_ETL_FIELD_COUNT };
 
