@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -ftree-vectorize $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
-CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(EXPAT_LIBS) $(PCRE2_LIBS) $(SECCOMP_LIBS) $(TRACEEVENT_LIBS) $(XXHASH_LIBS)
+CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(EXPAT_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(SECCOMP_LIBS) \
+	$(TRACEEVENT_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS)
 
 # The core has no curses, so that unit tests can link it.
 noinst_LIBRARIES = libtd.a
@@ -9,7 +10,7 @@ libtd_a_SOURCES =
 bin_PROGRAMS = tracedig
 tracedig_SOURCES =
 nodist_tracedig_SOURCES = builtins.c
-tracedig_LDADD = libtd.a $(CORE_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS)
+tracedig_LDADD = libtd.a $(CORE_LIBS) $(INIH_LIBS) $(NCURSES_LIBS)
 
 include src/base/local.mk
 include src/store/local.mk

@@ -32,7 +32,8 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [return __x86_64__;])],
 AC_DEFUN([TD_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package: $3)])])])
 AC_DEFUN([TD_NEED_LIB], [AC_SEARCH_LIBS([$2], [$1], [], [AC_MSG_ERROR([lib$1 is missing (Debian package: $3)])])])
 TD_NEED([ARCHIVE], [libarchive], [libarchive-dev])
-TD_NEED([ELF], [libelf], [libelf-dev])
+TD_NEED([CURL], [libcurl], [libcurl4-openssl-dev])
+TD_NEED([ELF], [libdw libelf], [libdw-dev])
 TD_NEED([EXPAT], [expat], [libexpat1-dev])
 TD_NEED([INIH], [inih], [libinih-dev])
 TD_NEED([JANSSON], [jansson], [libjansson-dev])
@@ -41,12 +42,15 @@ TD_NEED([PCRE2], [libpcre2-8], [libpcre2-dev])
 TD_NEED([SECCOMP], [libseccomp], [libseccomp-dev])
 TD_NEED([TRACEEVENT], [libtraceevent], [libtraceevent-dev])
 TD_NEED([XXHASH], [libxxhash], [libxxhash-dev])
+TD_NEED([ZLIB], [zlib], [zlib1g-dev])
+TD_NEED_LIB([dl], [dlopen], [libc6-dev])
 TD_NEED_LIB([iberty], [cplus_demangle], [libiberty-dev])
 TD_NEED_LIB([unistring], [u8_strmbtouc], [libunistring-dev])
 
 dnl As system headers, so that the warnings below apply to this project's code alone.
-DEPENDENCY_CFLAGS=$(echo " $ARCHIVE_CFLAGS $ELF_CFLAGS $EXPAT_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS $NCURSES_CFLAGS" \
-  "$PCRE2_CFLAGS $SECCOMP_CFLAGS $TRACEEVENT_CFLAGS $XXHASH_CFLAGS" | sed 's/ -I/ -isystem /g')
+DEPENDENCY_CFLAGS=$(echo " $ARCHIVE_CFLAGS $CURL_CFLAGS $ELF_CFLAGS $EXPAT_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS" \
+  "$NCURSES_CFLAGS $PCRE2_CFLAGS $SECCOMP_CFLAGS $TRACEEVENT_CFLAGS $XXHASH_CFLAGS $ZLIB_CFLAGS" |
+  sed 's/ -I/ -isystem /g')
 AC_SUBST([DEPENDENCY_CFLAGS])
 
 WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"

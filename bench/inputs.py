@@ -25,9 +25,9 @@ class Trace:
         return {tid: (count, time) for tid, count, time in (map(int, line.split()) for line in lines)}
 
 
-def compiled(name, *flags):
-    subprocess.check_call(["cc", *flags, "-o", FOLDER / name, TOP / f"bench/{name}.c"])
-    return FOLDER / name
+def compiled(source, *flags, name=None):
+    subprocess.check_call(["cc", *flags, "-o", FOLDER / (name or source), TOP / f"bench/{source}.c"])
+    return FOLDER / (name or source)
 
 
 def unpack_small(path):

@@ -2,8 +2,9 @@
 # What the scripts share: installing Debian packages, and building. The caller sets $top.
 : "${top:?}"
 
-BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libarchive-dev libelf-dev libexpat1-dev libiberty-dev
-    libinih-dev libjansson-dev libncurses-dev libpcre2-dev libseccomp-dev libtraceevent-dev libunistring-dev libxxhash-dev"
+BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libarchive-dev libcurl4-openssl-dev libdw-dev
+    libexpat1-dev libiberty-dev libinih-dev libjansson-dev libncurses-dev libpcre2-dev libseccomp-dev libtraceevent-dev
+    libunistring-dev libxxhash-dev zlib1g-dev"
 
 # need PACKAGES: installs those that are missing, and says so.
 need() {

@@ -5,6 +5,7 @@ check_PROGRAMS = %D%/unit/run %D%/unit/queries
 %C%_unit_queries_LDADD = $(%C%_unit_run_LDADD)
 
 EXTRA_DIST += %D%/fixtures %D%/support %D%/workload %D%/run.py %D%/scorecard.py %D%/trim_kallsyms.py \
+	%D%/test_elf.py %D%/test_pdb.py %D%/test_unwind.py \
 	%D%/test_commands.py %D%/test_corpus.py %D%/test_etl.py %D%/test_events.py %D%/test_files.py \
 	%D%/test_graphs.py %D%/test_perf.py %D%/test_scale.py %D%/test_screens.py %D%/test_tables.py %D%/test_why.py
 

@@ -19,7 +19,7 @@ class Screens(unittest.TestCase):
 
     def test_the_readmes_walk_through_the_demo(self):
         editor = fixture("editor")
-        screen = self.open(*editor.symbols, trace=editor.path)
+        screen = self.open(*editor.symbols, "--no-inline", trace=editor.path)  # this machine may have libc's debug file
         screen.expect("editor/ui", "waited on a lock; indexer was running rebuild_symbols")
         shown = screen.press("Enter").expect("editor/ui stalled", "woken by editor/model", "d details Bksp back")
         self.assertIn(shown.rstrip(), (TOP / "README").read_text())

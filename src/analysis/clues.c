@@ -195,6 +195,8 @@ uint32_t td_clues_place(const struct td_clues *clues, uint32_t stack)
     for (uint32_t node = stack; node; node = names->nodes[node].parent) {
         uint32_t id = names->nodes[node].frame;
         const struct td_named_frame *frame = &names->frames[id];
+        if (frame->is_inlined)
+            continue;
         if (!(clues->of_frame[id] & TD_CLUE_PLUMBING) && !frame->in_kernel)
             return node;
         int rank = !frame->module ? 0 : 1 + !(clues->of_frame[id] & TD_CLUE_PLUMBING) + frame->has_symbol;

@@ -44,6 +44,7 @@ bool td_hangs_of_trace(struct td_hangs *hangs, struct td_source *source, struct 
         return true;
     if (!td_clues_need(clues, source, err) || !td_hangs_find(hangs, clues, TD_NONE, NULL, err))
         return false;
-    keep(hangs, source, name);
+    if (!source->job)
+        keep(hangs, source, name);
     return true;
 }

@@ -13,6 +13,7 @@ libtd_a_SOURCES += \
 	%D%/rivals.c \
 	%D%/spin.c \
 	%D%/stuck.c %D%/stuck.h \
+	%D%/symbols.c %D%/symbols.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/target.c %D%/target.h \
 	%D%/why.c %D%/why.h \

@@ -71,7 +71,7 @@ static bool add_system_call(const struct td_why *why, uint32_t stack, struct td_
 {
     const struct td_names *names = &why->clues->source->names;
     uint32_t call = stack, place = td_clues_place(why->clues, stack);
-    while (call && frame_at(names, call)->in_kernel)
+    while (call && (frame_at(names, call)->in_kernel || frame_at(names, call)->is_inlined))
         call = names->nodes[call].parent;
     if (call == stack || call == place || !frame_at(names, call)->has_symbol || frame_at(names, place)->in_kernel ||
         !frame_at(names, place)->has_symbol)

@@ -54,7 +54,7 @@ uint64_t td_file_stamp(uint64_t hash, const struct stat *status)
     return XXH3_64bits_withSeed(facts, sizeof facts, hash);
 }
 
-bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err)
+static bool map(struct td_mapping *mapping, int fd, int protection, int flags, struct td_error *err)
 {
     struct stat status;
     *mapping = (struct td_mapping){0};
@@ -62,11 +62,21 @@ bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err)
         return td_fail_errno(err, "cannot map the file");
     if (status.st_size == 0)
         return true;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    void *bytes = mmap(NULL, (size_t)status.st_size, protection, flags, fd, 0);
     if (bytes == MAP_FAILED)
         return td_fail_errno(err, "cannot map the file");
     *mapping = (struct td_mapping){bytes, (size_t)status.st_size};
     return true;
+}
+
+bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err)
+{
+    return map(mapping, fd, PROT_READ, MAP_SHARED, err);
+}
+
+bool td_mapping_open_copy(struct td_mapping *mapping, int fd, struct td_error *err)
+{
+    return map(mapping, fd, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, err);
 }
 
 void td_mapping_close(struct td_mapping *mapping)

@@ -23,6 +23,8 @@ uint64_t td_file_stamp(uint64_t hash, const struct stat *status);
 
 /* Maps all of `fd` read-only. The mapping outlives the descriptor. */
 bool td_mapping_open(struct td_mapping *mapping, int fd, struct td_error *err);
+/* The same, but it may be changed in memory, as libelf does. */
+bool td_mapping_open_copy(struct td_mapping *mapping, int fd, struct td_error *err);
 void td_mapping_close(struct td_mapping *mapping);
 
 static inline struct td_cursor td_mapping_cursor(const struct td_mapping *mapping)

@@ -1,4 +1,5 @@
 libtd_a_SOURCES += \
+	%D%/archive.c %D%/archive.h \
 	%D%/best.c %D%/best.h \
 	%D%/cursor.h \
 	%D%/error.c %D%/error.h \

@@ -15,6 +15,7 @@ struct td_session {
     struct td_clues clues;
     struct td_cache_options cache;
     struct td_recording recording;
+    enum td_depth depth;
     struct td_progress progress;
     struct td_pace pace;
     int64_t progress_due_ns;
@@ -24,6 +25,9 @@ struct td_session {
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err);
 /* Prints the trace's notices to stderr, unless the command has shown them. */
 void td_session_fini(struct td_session *session);
+/* Runs work that reports its progress. A signal that would end the program first lets it remove what is half made. */
+bool td_session_guard(struct td_session *session, bool (*work)(struct td_session *session, struct td_error *err),
+                      struct td_error *err);
 /* Opens the trace and reads --range. */
 bool td_session_open(struct td_session *session, struct td_error *err);
 /* The same, with `schema` filled even if it is one that is made only on demand. */
@@ -52,6 +56,8 @@ bool td_run_stacks(struct td_session *session, struct td_error *err);
 bool td_run_timeline(struct td_session *session, struct td_error *err);
 bool td_run_hangs(struct td_session *session, struct td_error *err);
 bool td_run_why(struct td_session *session, struct td_error *err);
+bool td_run_symbols(struct td_session *session, struct td_error *err);
+bool td_run_pack(struct td_session *session, struct td_error *err);
 bool td_run_cache(struct td_session *session, struct td_error *err);
 bool td_run_report(struct td_session *session, struct td_error *err);
 

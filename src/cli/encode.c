@@ -91,7 +91,7 @@ static void add_json_mixed(const char *text, struct td_text *out)
         return;
     }
     bool is_number = td_value_is_number(text, &real) && !strchr(text, 'x') && !strstr(text, ".e") &&
-                     !strstr(text, ".E") && text[strlen(text) - 1] != '.';
+                     !strstr(text, ".E") && !(strchr(text, '.') && !strchr(text, '.')[1]);
     if (is_number || strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
         td_text_add(out, text);
     else
@@ -134,10 +134,12 @@ static __attribute__((noinline)) void add_fields(struct td_encoder *encoder, int
 
 static void quote_json_stack(struct td_encoder *encoder, enum td_unit unit, int64_t leaf, struct td_text *out)
 {
-    const struct td_node *nodes = encoder->result->source->names.nodes;
+    const struct td_names *names = &encoder->result->source->names;
+    const struct td_node *nodes = names->nodes;
     (void)unit;
-    for (int64_t node = leaf; node > 0; node = nodes[node].parent) {
-        td_text_append(out, node == leaf ? "[" : ",", 1);
+    td_text_append(out, "[", 1);
+    for (int64_t node = leaf; node > 0 && !names->frames[nodes[node].frame].is_cut; node = nodes[node].parent) {
+        td_text_append(out, ",", node != leaf);
         add_quoted(encoder, TD_UNIT_FRAME, nodes[node].frame, out, quote_for_json);
     }
     td_text_append(out, "]", 1);

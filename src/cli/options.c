@@ -24,6 +24,8 @@ static const struct command {
     {"timeline", "TRACE... [GRAPH...]", "Draw graphs over time, such as cpu, threads or disk", 1},
     {"hangs", "TRACE...", "List what deserves a look, the most suspect first", 1},
     {"why", "TRACE...", "Explain a thread's stall, or its time in --range", 1},
+    {"symbols", "TRACE...", "Say where each module's names came from, or were looked for", 1},
+    {"pack", "TRACE... -o FILE", "Write an archive that shows the same stacks on any machine", 1},
     {"cache", "[list | clear [TRACE...]]", "List the indexes that are kept, or remove them", 0},
 };
 
@@ -37,7 +39,8 @@ static const struct option_row {
     {"group", "COL,...", "One row for each value of these columns", FOR(QUERY)},
     {"columns", "COL,...", "Columns, count, or totals such as sum:run and max:wait", FOR(QUERY)},
     {"sort", "[-]COL", "Sort by this; largest first after a minus", FOR(QUERY)},
-    {"limit", "N", "Print at most N rows or lanes", FOR(QUERY) | FOR(STACKS) | FOR(TIMELINE) | FOR(HANGS)},
+    {"limit", "N", "Print at most N rows or lanes",
+     FOR(QUERY) | FOR(STACKS) | FOR(TIMELINE) | FOR(HANGS) | FOR(SYMBOLS)},
     {"stack", "COL", "The stack column: stack or readier_stack", FOR(STACKS)},
     {"weight", "COL", "What to add up: a column, or count", FOR(STACKS)},
     {"invert", NULL, "Start at the leaves, with their callers under them", FOR(STACKS)},
@@ -46,8 +49,13 @@ static const struct option_row {
     {"split", "COL", "Draw a lane for each value of this column", FOR(TIMELINE)},
     {"thread", "TID|REGEX", "The thread to explain, or whose critical path to read",
      FOR(WHY) | FOR(QUERY) | FOR(STACKS)},
+    {"output", "FILE", "Or -o: a .zip, .tar, .tar.gz, .tar.xz or .tar.zst", FOR(PACK)},
     {"symfs", "DIR", "Look for programs and libraries under DIR", FOR_ALL},
     {"kallsyms", "FILE", "The recorded machine's /proc/kallsyms", FOR_ALL},
+    {"symbol-path", "PATH", "Folders and servers of symbols, as in _NT_SYMBOL_PATH", FOR_ALL},
+    {"download-symbols", NULL, "Ask symbol servers and debuginfod for what is missing", FOR_ALL},
+    {"no-inline", NULL, "Leave inlined functions out of stacks", FOR_ALL},
+    {"lines", NULL, "Give each frame its source file and line", FOR_ALL},
     {"manifest", "FILE", "Decode Windows events by this manifest too", FOR_ALL},
     {"cache-dir", "DIR", "Keep the index here, not in ~/.cache/tracedig", FOR_ALL},
     {"cache-limit", "SIZE", "Drop the least recently used indexes past this (10G)", FOR_ALL},
@@ -66,7 +74,7 @@ static bool read_options(struct td_arguments *arguments, int argc, char **argv, 
         known[i] = (struct option){options[i].name, options[i].value ? required_argument : no_argument, NULL,
                                    FIRST_LONG_OPTION + i};
 
-    for (int found; (found = getopt_long(argc, argv, "-:hV", known, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, "-:hVo:", known, NULL)) != -1;) {
         if (found == ':')
             return td_fail(err, TD_ERR_USAGE, "%s needs a value", argv[optind - 1]);
         if (found == '?' && optopt && optopt < FIRST_LONG_OPTION)
@@ -79,6 +87,8 @@ static bool read_options(struct td_arguments *arguments, int argc, char **argv, 
             td_vec_push(&arguments->filters, optarg);
         else if (found == FIRST_LONG_OPTION + TD_OPTION_MANIFEST)
             td_vec_push(&arguments->manifests, optarg);
+        else if (found == 'o')
+            arguments->values[TD_OPTION_OUTPUT] = optarg;
         else if (found < FIRST_LONG_OPTION)
             arguments->values[found == 'h' ? TD_OPTION_HELP : TD_OPTION_VERSION] = "";
         else

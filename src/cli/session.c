@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROGRESS_DELAY_NS = 300 * TD_MS, PROGRESS_PERIOD_NS = 100 * TD_MS, BAR_WIDTH = 30, LINE_WIDTH = 64 };
+enum { PROGRESS_DELAY_NS = 300 * TD_MS, PROGRESS_PERIOD_NS = 100 * TD_MS, BAR_WIDTH = 30, LINE_WIDTH = 68 };
 
 #define DEFAULT_CACHE_LIMIT "10G"
 
@@ -31,6 +31,10 @@ static void erase_progress(struct td_session *session)
 static bool show_progress(void *context, const char *stage, uint64_t done, uint64_t total)
 {
     struct td_session *session = context;
+    if (!stage) {
+        erase_progress(session);
+        return true;
+    }
     int64_t now_ns = td_monotonic_ns(), left_ns = td_pace_time_left(&session->pace, stage, done, total);
     if (now_ns >= session->progress_due_ns && total) {
         struct td_text line = {0};
@@ -68,16 +72,24 @@ static bool read_cache_options(struct td_cache_options *cache, const struct td_a
 
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
 {
-    const struct td_symbol_options symbols = {arguments->values[TD_OPTION_SYMFS],
-                                              arguments->values[TD_OPTION_KALLSYMS]};
+    const char *const *values = arguments->values;
+    const struct td_symbol_options symbols = {&session->recording,
+                                              values[TD_OPTION_SYMFS],
+                                              values[TD_OPTION_KALLSYMS],
+                                              values[TD_OPTION_SYMBOL_PATH],
+                                              values[TD_OPTION_DOWNLOAD_SYMBOLS] != NULL,
+                                              values[TD_OPTION_NO_INLINE] != NULL,
+                                              values[TD_OPTION_LINES] != NULL};
     *session = (struct td_session){
         .arguments = arguments,
         .recording = {arguments->traces.items, arguments->manifests.items, arguments->traces.count,
                       arguments->manifests.count, &session->cache},
         .progress = {show_progress, session},
+        .progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX,
         .ascii = arguments->values[TD_OPTION_ASCII] || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
     };
     td_source_init(&session->source, symbols, NULL);
+    session->source.waiting = &session->progress;
     for (size_t i = 0, error_at; i < arguments->filters.count; i++)
         if (!td_filter_add(&session->filter, arguments->filters.items[i], false, &error_at, err))
             return td_context(err, "--where '%s', at character %zu", arguments->filters.items[i], error_at + 1);
@@ -97,8 +109,8 @@ void td_session_fini(struct td_session *session)
     td_vec_free(&session->selection);
 }
 
-/* A signal that would end the program first lets it remove the half-made index. */
-static bool load(struct td_session *session, bool needs_events, struct td_error *err)
+bool td_session_guard(struct td_session *session, bool (*work)(struct td_session *session, struct td_error *err),
+                      struct td_error *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction before[TD_COUNT(endings)];
@@ -106,14 +118,18 @@ static bool load(struct td_session *session, bool needs_events, struct td_error 
         if (sigaction(endings[i], NULL, &before[i]) == 0 && before[i].sa_handler != SIG_IGN)
             sigaction(endings[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
 
-    session->progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX;
-    bool ok = td_load(&session->source.trace, &session->recording, needs_events, &session->progress, err);
+    bool ok = work(session, err);
     erase_progress(session);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         sigaction(endings[i], &before[i], NULL);
     if (caught_signal)
         raise(caught_signal);
     return ok;
+}
+
+static bool load(struct td_session *session, struct td_error *err)
+{
+    return td_load(&session->source.trace, &session->recording, session->depth, &session->progress, err);
 }
 
 bool td_session_open(struct td_session *session, struct td_error *err)
@@ -125,7 +141,8 @@ bool td_session_open_for(struct td_session *session, const struct td_schema *sch
 {
     const char *range = session->arguments->values[TD_OPTION_RANGE];
     struct td_span span;
-    if (!load(session, schema->id == TD_EVENTS, err))
+    session->depth = schema->id == TD_EVENTS ? TD_EVERY_EVENT : session->depth;
+    if (!td_session_guard(session, load, err))
         return false;
     if (!range)
         return true;

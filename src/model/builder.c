@@ -38,6 +38,7 @@ void td_builder_free(struct td_builder *builder)
     td_sched_fini(&builder->sched);
     td_spaces_fini(&builder->spaces);
     td_stacks_fini(&builder->stacks);
+    td_methods_fini(&builder->methods);
     td_activities_fini(&builder->activities);
     td_allocations_fini(&builder->allocations);
     td_vec_free(&builder->notices);

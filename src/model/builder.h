@@ -7,6 +7,7 @@
 #include "base/work.h"
 #include "model/allocations.h"
 #include "model/events.h"
+#include "model/methods.h"
 #include "model/schema.h"
 #include "model/stacks.h"
 #include "model/tasks.h"
@@ -28,6 +29,7 @@ struct td_builder {
     struct td_sched sched;
     struct td_spaces spaces;
     struct td_stacks stacks;
+    struct td_methods methods;
     struct td_activities activities;
     struct td_allocations allocations;
     struct td_events events;

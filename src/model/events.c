@@ -76,6 +76,8 @@ static bool is_plain(struct td_datum datum)
 void td_event_add_field(struct td_builder *builder, uint32_t name, struct td_datum datum)
 {
     struct td_events *events = &builder->events;
+    if (!(builder->facts.features & TD_LISTS_EVENTS))
+        return;
     if (datum.kind == TD_DATUM_BYTES && datum.bytes.left <= LONGEST_INTERNED_BYTES) {
         td_text_truncate(&events->hex, 0);
         td_datum_add_text(datum, &events->hex);

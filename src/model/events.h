@@ -43,7 +43,7 @@ static inline struct td_datum td_datum_of_real(double real)
 /* `bits` is an integer of `size` bytes. */
 static inline struct td_datum td_datum_of_signed(uint64_t bits, size_t size)
 {
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    uint64_t sign = size ? UINT64_C(1) << (8 * size - 1) : 0;
     return (struct td_datum){TD_DATUM_SIGNED, .number = (bits ^ sign) - sign};
 }
 

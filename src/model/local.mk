@@ -4,6 +4,7 @@ libtd_a_SOURCES += \
 	%D%/builder.c %D%/builder.h \
 	%D%/events.c %D%/events.h \
 	%D%/infer.c %D%/infer.h \
+	%D%/methods.c %D%/methods.h \
 	%D%/queues.c %D%/queues.h \
 	%D%/rows.h \
 	%D%/sched.c %D%/sched.h \

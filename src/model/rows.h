@@ -52,6 +52,8 @@ enum td_section {
     TD_SECTION_CHECKPOINTS,
     TD_SECTION_FIELDS,
     TD_SECTION_FIELD_NAMES,
+    TD_SECTION_DUMPS,
+    TD_SECTION_MAPPED,
 };
 
 enum { TD_MAX_CPUS = 8192, TD_NO_CPU = INT16_MIN, TD_NO_PRIORITY = INT16_MIN };
@@ -204,14 +206,18 @@ enum td_cause_kind {
 
 enum td_module_kind {
     TD_MODULE_UNNAMED,     /* no source of names is known for it */
-    TD_MODULE_ELF,         /* offsets are into the file */
+    TD_MODULE_ELF,         /* offsets are into the file, of which `size` bytes from `base` on were mapped */
     TD_MODULE_KERNEL,      /* offsets count from the symbol `anchor`, which lay at `base` */
     TD_MODULE_KERNEL_PART, /* a loadable module at `base` */
+    TD_MODULE_PE,          /* offsets count from its start. `build_id` is the GUID and age of the PDB `debug_name` */
+    TD_MODULE_JIT,         /* code that process `pid` generated; offsets are addresses */
+    TD_MODULE_NAMED,       /* the trace names its functions: an offset is a string */
 };
 
 struct td_module {
     uint64_t base, size, inode;
     uint32_t name, path, build_id, anchor;
+    uint32_t debug_name, pid;
     uint32_t kind, in_kernel;
 };
 
@@ -220,6 +226,25 @@ struct td_frame {
     uint64_t offset;
     uint32_t module;
     uint32_t is_return; /* the address after a call, which may lie just past the calling function */
+};
+
+/* In place of the callers that a stack lacks. No code lies at this address, and perf does not take it for a marker. */
+#define TD_CUT_OFF_ADDRESS (UINT64_MAX - 4095)
+/* Set in `outer` if that is the number of a dump, which is still to be unwound. */
+#define TD_OUTER_IS_DUMP UINT32_C(0x80000000)
+
+/* The registers and the top of a thread's stack, which lie in the trace's first file. */
+struct td_dump {
+    uint64_t registers_at, register_mask; /* a word for each bit, as perf numbers them */
+    uint64_t stack_at;
+    uint32_t stack_size;
+    uint32_t mapped; /* the last of what its process had mapped, or TD_NONE */
+};
+
+struct td_mapped {
+    uint64_t base, size, offset;
+    uint32_t module;
+    uint32_t previous; /* in that address space; below its own number, or TD_NONE */
 };
 
 /* A raw stack is two paths in the trie of frames, since a system may log the kernel's half on its own. */
@@ -240,7 +265,8 @@ enum td_feature {
     TD_IS_FILTERED = 1 << 9,       /* many switches are missing, at times that the trace does not give */
     TD_PRIORITY_ASCENDS = 1 << 10, /* a larger number is a higher priority */
     TD_LACKS_SOME_REGIONS = 1 << 11,
-    TD_LISTS_EVENTS = 1 << 12, /* the table `events` is filled */
+    TD_LISTS_EVENTS = 1 << 12,    /* the table `events` is filled */
+    TD_HAS_EVERY_STACK = 1 << 13, /* also those that only that table has */
 };
 
 struct td_facts {
@@ -253,7 +279,7 @@ struct td_facts {
     int64_t memory_bytes; /* or 0 */
     uint32_t cpus, disks, features, idle_thread;
     uint32_t format, system, host, kernel_release;
-    uint32_t machine, processor, recorder;
+    uint32_t architecture, machine, processor, recorder;
     uint32_t main_event;                    /* the sampled event that best stands for CPU use */
     uint32_t table_recipes[TD_TABLE_COUNT]; /* a command that records that table, if there is one */
     uint32_t recipe;                        /* a command that records all that wait analysis needs on this system */

@@ -38,6 +38,7 @@ enum td_source_kind {
     TD_FROM_STACK,
     TD_FROM_MODULE, /* of the raw frame in `field` */
     TD_FROM_FUNCTION,
+    TD_FROM_SOURCE,
     TD_FROM_OUTSTANDING, /* `field`, or 0 if the row ends within the selection or before */
     TD_FROM_ROW,
     TD_FROM_EVENT_FIELD,

@@ -11,8 +11,23 @@ void td_spaces_init(struct td_builder *builder)
     td_vec_push(&builder->spaces.modules, (struct td_module){0});
 }
 
+static void write_mapped(struct td_builder *builder)
+{
+    size_t count = builder->spaces.images.count;
+    struct td_mapped *all = td_alloc(count, sizeof *all);
+    for (size_t i = 0; i < count; i++) {
+        const struct td_image *image = &builder->spaces.images.items[i];
+        all[i] = (struct td_mapped){image->life.base, image->life.size, image->offset, image->module,
+                                    image->previous_mapped};
+    }
+    td_index_add_section(&builder->index, TD_SECTION_MAPPED, all, count, sizeof *all);
+    free(all);
+}
+
 void td_spaces_write(struct td_builder *builder)
 {
+    if (builder->stacks.dumps.count)
+        write_mapped(builder);
     const struct td_spaces *spaces = &builder->spaces;
     for (size_t i = 0; i < spaces->images.count; i++)
         td_tasks_write_life(builder, TD_IMAGES, spaces->images.items[i].life);
@@ -30,7 +45,7 @@ void td_spaces_fini(struct td_spaces *spaces)
 
 struct td_space td_space_empty(struct td_builder *builder)
 {
-    return (struct td_space){NULL, ++builder->spaces.generations, TD_NONE};
+    return (struct td_space){NULL, ++builder->spaces.generations, TD_NONE, TD_NONE};
 }
 
 void td_space_fini(struct td_space *space)
@@ -104,9 +119,10 @@ static void insert_region(struct td_regions *regions, struct td_region added)
     regions->count = regions->count - (past - first) + count;
 }
 
-static uint32_t intern_module(struct td_spaces *spaces, const struct td_module *module)
+uint32_t td_space_add_module(struct td_builder *builder, const struct td_module *module)
 {
-    _Static_assert(sizeof *module == 3 * sizeof(uint64_t) + 6 * sizeof(uint32_t), "no padding is hashed");
+    struct td_spaces *spaces = &builder->spaces;
+    _Static_assert(sizeof *module == 3 * sizeof(uint64_t) + 8 * sizeof(uint32_t), "no padding is hashed");
     uint32_t *id = td_map_at(&spaces->module_ids, XXH3_64bits(module, sizeof *module));
     if (*id == TD_NONE) {
         *id = (uint32_t)spaces->modules.count;
@@ -128,8 +144,8 @@ void td_space_load(struct td_builder *builder, const struct td_load *load)
     if (covered && covered->life.process == owner && covered->life.base == load->base && covered->life.size <= size)
         td_life_end(&covered->life, load->time_ns);
 
-    struct td_image image = {td_life_unknown(), load->offset, intern_module(spaces, &load->module), space->newest_image,
-                             false};
+    struct td_image image = {td_life_unknown(),   load->offset,       td_space_add_module(builder, &load->module),
+                             space->newest_image, space->last_mapped, false};
     td_life_begin(&image.life, load->time_ns);
     image.life.process = owner;
     image.life.base = load->base;
@@ -140,8 +156,17 @@ void td_space_load(struct td_builder *builder, const struct td_load *load)
 
     insert_region(own_regions(space), (struct td_region){load->base, load->base + size, id});
     spaces->last_change_ns = TD_MAX(spaces->last_change_ns, load->time_ns);
-    space->newest_image = id;
+    space->newest_image = space->last_mapped = id;
     space->generation = ++spaces->generations;
+}
+
+void td_space_identify(struct td_builder *builder, uint32_t image, uint32_t build_id, uint32_t debug_name)
+{
+    struct td_module *module = &builder->spaces.modules.items[builder->spaces.images.items[image].module];
+    if (!module->build_id) {
+        module->build_id = build_id;
+        module->debug_name = debug_name;
+    }
 }
 
 uint32_t td_space_image_at(struct td_builder *builder, uint32_t process, uint64_t base)
@@ -185,6 +210,7 @@ void td_space_fork(struct td_builder *builder, uint32_t parent, uint32_t child)
     to->regions = from->regions;
     to->regions->owners++;
     to->generation = from->generation;
+    to->last_mapped = from->last_mapped;
 }
 
 static const struct td_image *image_then(struct td_builder *builder, const struct td_space *space, uint64_t address,
@@ -207,6 +233,8 @@ static const struct td_image *image_then(struct td_builder *builder, const struc
 
 struct td_frame td_space_resolve(struct td_builder *builder, uint32_t process, uint64_t address, int64_t time_ns)
 {
+    if (address == TD_CUT_OFF_ADDRESS)
+        return (struct td_frame){.offset = address};
     const struct td_image *image = image_then(builder, &builder->spaces.kernel, address, time_ns);
     if (!image && process != TD_NONE)
         image = image_then(builder, space_of(builder, process), address, time_ns);

@@ -24,12 +24,13 @@ struct td_space {
     struct td_regions *regions; /* NULL when empty */
     uint64_t generation;        /* spaces of one generation resolve every address alike */
     uint32_t newest_image;
+    uint32_t last_mapped; /* the same, but it may be that of a parent */
 };
 
 struct td_image {
     struct td_life life;
     uint64_t offset; /* of `life.base` within the module */
-    uint32_t module, older_image;
+    uint32_t module, older_image, previous_mapped;
     bool unloaded; /* by an event of its own; an image that ends with its process lives on in that process's forks */
 };
 
@@ -58,6 +59,9 @@ void td_space_fini(struct td_space *space);
 
 /* Maps an image over whatever lay there. */
 void td_space_load(struct td_builder *builder, const struct td_load *load);
+/* Gives an image's module the identity of its PDB, unless it has one. */
+void td_space_identify(struct td_builder *builder, uint32_t image, uint32_t build_id, uint32_t debug_name);
+uint32_t td_space_add_module(struct td_builder *builder, const struct td_module *module);
 /* The image that is loaded at exactly `base`, or TD_NONE. */
 uint32_t td_space_image_at(struct td_builder *builder, uint32_t process, uint64_t base);
 void td_space_unload(struct td_builder *builder, uint32_t process, uint64_t base, int64_t time_ns);

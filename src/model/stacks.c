@@ -26,6 +26,7 @@ void td_stacks_fini(struct td_stacks *stacks)
     td_map_fini(&stacks->memo);
     td_map_fini(&stacks->part_ids);
     td_vec_free(&stacks->of_leaves);
+    td_vec_free(&stacks->dumps);
     for (size_t i = 0; i < TD_RECENT_CHAINS; i++) {
         td_vec_free(&stacks->recent[i].addresses);
         td_vec_free(&stacks->recent[i].nodes);
@@ -183,21 +184,39 @@ uint32_t td_stacks_join(struct td_stacks *stacks, uint32_t inner_part, uint32_t 
     return *id;
 }
 
+uint32_t td_stacks_add_dump(struct td_builder *builder, uint32_t stack, uint32_t thread, struct td_dump dump)
+{
+    struct td_stacks *stacks = &builder->stacks;
+    const struct td_stack joined = {stacks->joined.items[stack].inner,
+                                    TD_OUTER_IS_DUMP | (uint32_t)stacks->dumps.count};
+    uint32_t process = process_of(builder, thread);
+    dump.mapped = process == TD_NONE ? TD_NONE : td_builder_process(builder, process)->space.last_mapped;
+    td_vec_push(&stacks->dumps, dump);
+    td_vec_push(&stacks->joined, joined);
+    return (uint32_t)stacks->joined.count - 1;
+}
+
 void td_stacks_write(struct td_builder *builder)
 {
     struct td_stacks *stacks = &builder->stacks;
+    td_methods_settle(&builder->methods);
     for (size_t i = 0; i < stacks->strays.count; i++) {
         const struct td_origin origin = stacks->strays.items[i].origin;
         struct td_frame *frame = &stacks->frames.items[stacks->strays.items[i].frame];
         const struct td_frame found =
             td_space_resolve(builder, process_of(builder, origin.thread), frame->offset, origin.time_ns);
         *frame = (struct td_frame){found.offset, found.module, frame->is_return};
+        if (!frame->module)
+            td_methods_resolve(builder, process_of(builder, origin.thread), origin.time_ns, frame);
     }
     for (size_t i = 0; i < stacks->joined.count; i++) {
         struct td_stack *stack = &stacks->joined.items[i];
-        *stack = (struct td_stack){stacks->parts.items[stack->inner].node, stacks->parts.items[stack->outer].node};
+        *stack =
+            (struct td_stack){stacks->parts.items[stack->inner].node,
+                              stack->outer & TD_OUTER_IS_DUMP ? stack->outer : stacks->parts.items[stack->outer].node};
     }
     struct td_index_writer *index = &builder->index;
+    td_index_add_section(index, TD_SECTION_DUMPS, stacks->dumps.items, stacks->dumps.count, sizeof(struct td_dump));
     td_index_add_section(index, TD_SECTION_FRAMES, stacks->frames.items, stacks->frames.count, sizeof(struct td_frame));
     td_index_add_section(index, TD_SECTION_NODES, stacks->trie.nodes.items, stacks->trie.nodes.count,
                          sizeof(struct td_node));

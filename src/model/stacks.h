@@ -50,7 +50,8 @@ struct td_stacks {
     struct td_trie trie;
     TD_VEC(struct td_stack_part) parts; /* part 0 is empty */
     TD_VEC(struct td_stack) joined;     /* of parts; stack 0 is none */
-    td_ids of_leaves;                   /* the stack of just that frame, or 0 until that is needed */
+    TD_VEC(struct td_dump) dumps;
+    td_ids of_leaves; /* the stack of just that frame, or 0 until that is needed */
     struct td_map frame_ids, part_ids, joined_ids, memo;
     struct td_recent_chain recent[TD_RECENT_CHAINS];
 };
@@ -89,6 +90,8 @@ uint32_t td_stacks_part(struct td_builder *builder, struct td_origin origin, con
 uint32_t td_stacks_promise(struct td_stacks *stacks);
 void td_stacks_fill(struct td_builder *builder, uint32_t part, struct td_origin origin,
                     const struct td_address *addresses, size_t count);
+/* The stack that has the frames of `stack`, which is of one part, and then those of the dump. */
+uint32_t td_stacks_add_dump(struct td_builder *builder, uint32_t stack, uint32_t thread, struct td_dump dump);
 uint32_t td_stacks_join(struct td_stacks *stacks, uint32_t inner_part, uint32_t outer_part);
 
 #endif

@@ -138,6 +138,7 @@ static const struct td_column sample_columns[] = {
     {"event", "The timer or counter that took it", TD_UNIT_TEXT, .field = SAMPLE(event)},
     {"module", "File name of the image that was running", TD_UNIT_NAME, TD_FROM_MODULE, .field = SAMPLE(frame)},
     {"function", "The function, or the offset in the module", TD_UNIT_NAME, TD_FROM_FUNCTION, .field = SAMPLE(frame)},
+    {"source", "The file and line, where debug information gives them", TD_UNIT_NAME, TD_FROM_SOURCE, .field = SAMPLE(frame)},
     {"weight", "The time that it stands for; a counter's period", TD_UNIT_WEIGHT, .field = SAMPLE(weight)},
     {"stack", "The calls that led there", TD_UNIT_STACK, TD_FROM_STACK, .field = SAMPLE(stack)},
 };

@@ -26,6 +26,8 @@ static bool open_sections(struct td_trace *trace)
     OPEN_SECTION(trace, TD_SECTION_FRAMES, frames, frame_count);
     OPEN_SECTION(trace, TD_SECTION_NODES, nodes, node_count);
     OPEN_SECTION(trace, TD_SECTION_STACKS, stacks, stack_count);
+    OPEN_SECTION(trace, TD_SECTION_DUMPS, dumps, dump_count);
+    OPEN_SECTION(trace, TD_SECTION_MAPPED, mapped, mapped_count);
     if (!trace->strings.size || trace->strings.bytes[trace->strings.size - 1] || !trace->module_count ||
         !trace->frame_count || !trace->node_count || !open_facts(trace))
         return false;

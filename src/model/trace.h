@@ -25,7 +25,9 @@ struct td_trace {
     const struct td_frame *frames;
     const struct td_node *nodes;
     const struct td_stack *stacks;
-    size_t notice_count, module_count, frame_count, node_count, stack_count;
+    const struct td_dump *dumps;
+    const struct td_mapped *mapped;
+    size_t notice_count, module_count, frame_count, node_count, stack_count, dump_count, mapped_count;
 };
 
 /* Maps the index in `fd`, which may be closed afterwards. */

@@ -167,7 +167,8 @@ uint64_t td_pivot_key(const struct td_pivot *pivot, const struct td_result *chil
         return td_result_row(children, position);
     uint64_t key = 0;
     for (size_t i = 0; i < label_width(pivot, children); i++)
-        key = td_hash_add(key, (uint64_t)td_result_get(children, i, position));
+        key = td_hash_add(
+            key, td_value_key(children->source, children->columns.items[i].unit, td_result_get(children, i, position)));
     return key;
 }
 
@@ -189,7 +190,8 @@ static bool follow_stack(struct finder *finder, int64_t stack)
     for (int64_t node = stack; node > 0; node = nodes[node].parent)
         td_vec_push(&finder->nodes, (uint32_t)node);
     for (size_t i = finder->nodes.count; i--;) {
-        td_vec_push(&finder->path, td_hash_add(0, finder->nodes.items[i]));
+        td_vec_push(&finder->path,
+                    td_hash_add(0, td_value_key(finder->flat.source, TD_UNIT_STACK, finder->nodes.items[i])));
         if (finder->frame_matches[nodes[finder->nodes.items[i]].frame])
             return true;
     }
@@ -209,7 +211,7 @@ static bool follow(struct finder *finder, size_t position)
         td_text_truncate(&finder->label, 0);
         for (size_t i = level; i < level + width; i++) {
             int64_t value = td_result_get(&finder->flat, i, position);
-            key = td_hash_add(key, (uint64_t)value);
+            key = td_hash_add(key, td_value_key(finder->flat.source, finder->flat.columns.items[i].unit, value));
             td_text_add(&finder->label, finder->label.length ? " " : "");
             td_value_add_text(finder->flat.source, finder->flat.columns.items[i].unit, value, &finder->label);
         }

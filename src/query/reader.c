@@ -22,7 +22,9 @@ static void look_up_frames(struct td_reader *reader)
     reader->lookup = td_alloc(reader->lookup_count = reader->source->trace.frame_count, sizeof *reader->lookup);
     for (size_t i = 0; i < reader->lookup_count; i++) {
         const struct td_named_frame *frame = &names->frames[names->frame_of_raw[i]];
-        reader->lookup[i] = reader->column->from == TD_FROM_MODULE ? frame->module : frame->function;
+        reader->lookup[i] = reader->column->from == TD_FROM_MODULE   ? frame->module
+                            : reader->column->from == TD_FROM_SOURCE ? names->source_of_raw[i]
+                                                                     : frame->function;
     }
 }
 
@@ -78,7 +80,7 @@ bool td_reader_init(struct td_reader *reader, const struct td_query *query, stru
     else if (from == TD_FROM_OUTSTANDING)
         reader->selection_end_ns =
             query->selection && query->selection->count ? td_vec_last(query->selection).span.end_ns : TD_TIME_MAX;
-    else if (from == TD_FROM_MODULE || from == TD_FROM_FUNCTION)
+    else if (from == TD_FROM_MODULE || from == TD_FROM_FUNCTION || from == TD_FROM_SOURCE)
         look_up_frames(reader);
     else if (reader->unit == TD_UNIT_STACK)
         look_up_stacks(reader, key);

@@ -22,6 +22,7 @@ void td_source_init(struct td_source *source, struct td_symbol_options options, 
 
 void td_source_fini(struct td_source *source)
 {
+    td_job_free(source->job);
     td_table_free_copy(&source->path);
     td_names_fini(&source->names);
     td_basis_fini(&source->basis);
@@ -30,12 +31,49 @@ void td_source_fini(struct td_source *source)
     free(source->softirq_is_own);
 }
 
+void td_source_take_news(struct td_source *source)
+{
+    td_names_fini(&source->names);
+    free(source->softirq_is_own);
+    source->softirq_is_own = NULL;
+    const struct td_harvest *harvest = td_job_borrow(source->job);
+    td_names_make(&source->names, &source->basis, &source->trace, &source->symbol_options, harvest);
+    source->used = harvest->status;
+    source->has_names = true;
+    td_job_give_back(source->job);
+    if (source->used.is_done) {
+        td_job_free(source->job);
+        source->job = NULL;
+    }
+}
+
+bool td_source_has_news(const struct td_source *source)
+{
+    const struct td_job_status now = source->job ? td_job_status(source->job) : source->used;
+    return now.news != source->used.news && now.has_local_names >= source->used.has_local_names;
+}
+
+void td_source_search_again(struct td_source *source)
+{
+    td_job_free(source->job);
+    source->used = (struct td_job_status){.has_local_names = source->has_names};
+    source->job = td_job_start(&source->trace, source->symbol_options);
+}
+
 bool td_source_need_names(struct td_source *source, struct td_error *err)
 {
-    if (!source->has_names)
-        source->has_names = td_names_load(&source->names, &source->basis, &source->trace, &source->symbol_options,
-                                          source->progress, err);
-    return source->has_names;
+    enum { PATIENCE_NS = 60 * TD_MS };
+    if (source->has_names ||
+        (source->has_names =
+             !source->job && td_names_recall(&source->names, &source->basis, &source->trace, &source->symbol_options)))
+        return true;
+    if (!source->job)
+        td_source_search_again(source);
+    bool ok = td_job_wait(source->job, source->waiting ? INT64_MAX : PATIENCE_NS, source->waiting, err) &&
+              td_progress_report(source->waiting, NULL, 0, 0, err);
+    if (ok)
+        td_source_take_news(source);
+    return ok;
 }
 
 /* The index in softirq_entries, or its count. */

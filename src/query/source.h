@@ -13,8 +13,13 @@ struct td_source {
     struct td_names names;
     struct td_basis basis; /* of the names, or of a memo that spared loading them */
     bool has_names;
-    struct td_table path; /* the critical path that was last computed */
-    bool *softirq_is_own; /* for each raw stack, where the trace has wakes from softirqs */
+    /* If this is set, work waits for all names and says here how that goes, at last with no stage. Otherwise it goes on
+     * with those that have come. */
+    const struct td_progress *waiting;
+    struct td_job *job;        /* while there are more to come */
+    struct td_job_status used; /* of the job, when the names were made */
+    struct td_table path;      /* the critical path that was last computed */
+    bool *softirq_is_own;      /* for each raw stack, where the trace has wakes from softirqs */
 };
 
 void td_source_init(struct td_source *source, struct td_symbol_options options, const struct td_progress *progress);
@@ -23,6 +28,12 @@ void td_source_fini(struct td_source *source);
 /* Each fails only when cancelled. */
 bool td_source_need_names(struct td_source *source, struct td_error *err);
 bool td_source_need_wakes(struct td_source *source, struct td_error *err);
+
+/* Looks for the names again, by the options as they now are. Those that it has stay until there are as many. */
+void td_source_search_again(struct td_source *source);
+bool td_source_has_news(const struct td_source *source);
+/* Makes the names anew. Nothing that was worked out from the old ones may be used after. */
+void td_source_take_news(struct td_source *source);
 
 static inline const struct td_table *td_source_table(const struct td_source *source, enum td_table_id id)
 {

@@ -237,9 +237,10 @@ void td_tree_find(const struct td_tree *tree, struct td_regex *regex, size_t lim
     td_best_finish(&best, &stacks);
     for (size_t i = 0; i < stacks.count && visited.count < limit; i++) {
         uint32_t stack = stacks.items[i], node = start_of(tree, stack, 0);
-        for (path.count = 0; !path.count || td_vec_last(&path) != nodes[matches[stack]].frame;
+        for (path.count = 0; !path.count || td_vec_last(&path) !=
+                                                td_value_key(tree->source, TD_UNIT_FRAME, nodes[matches[stack]].frame);
              node = step(tree, node, stack, 0))
-            td_vec_push(&path, nodes[node].frame);
+            td_vec_push(&path, td_value_key(tree->source, TD_UNIT_FRAME, nodes[node].frame));
         td_path_visit_once(&visited, &path, visit, context);
     }
     free(matches);

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
+#include <xxhash.h>
 
 size_t td_value_count(const struct td_source *source, enum td_unit unit)
 {
@@ -51,6 +52,18 @@ const char *td_value_string(const struct td_source *source, enum td_unit unit, i
     default:
         return td_names_text(names, names->frames[unit == TD_UNIT_STACK ? names->nodes[value].frame : value].text);
     }
+}
+
+uint64_t td_value_key(const struct td_source *source, enum td_unit unit, int64_t value)
+{
+    uint64_t key = 0;
+    if (value == TD_NULL || (unit != TD_UNIT_NAME && unit != TD_UNIT_FRAME && unit != TD_UNIT_STACK))
+        return (uint64_t)value;
+    for (; value > 0; value = unit == TD_UNIT_STACK ? source->names.nodes[value].parent : 0) {
+        const char *text = td_value_string(source, unit, value);
+        key = XXH3_64bits_withSeed(text, strlen(text), key);
+    }
+    return key;
 }
 
 static void add_stack(const struct td_source *source, int64_t leaf, struct td_text *text)

@@ -11,6 +11,8 @@ enum { TD_DECIMAL_ONE = 1000000, TD_SHARE_PER_PERCENT = TD_DECIMAL_ONE };
 size_t td_value_count(const struct td_source *source, enum td_unit unit);
 /* The text of a value, as the trace has it. For a stack, that of its leaf. */
 const char *td_value_string(const struct td_source *source, enum td_unit unit, int64_t value);
+/* Stands for a value even after the names have been made anew. */
+uint64_t td_value_key(const struct td_source *source, enum td_unit unit, int64_t value);
 /* Appends the value as people read it, safe for a terminal. Nothing for TD_NULL. */
 void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_t value, struct td_text *text);
 /* Appends a number as programs read it. */

@@ -1,9 +1,8 @@
 #include "read/container.h"
 
+#include "base/archive.h"
 #include "read/format.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -159,18 +158,9 @@ static void hand_over(struct unpacker *unpacker, struct td_unpacked *unpacked)
 bool td_container_unpack(struct td_cursor file, const struct td_cache_entry *cache, const struct td_progress *progress,
                          struct td_unpacked *unpacked, struct td_error *err)
 {
-    struct unpacker unpacker = {cache, progress, archive_read_new(), td_alloc(CHUNK_SIZE, 1), .input_size = file.left};
+    struct unpacker unpacker = {cache, progress, NULL, td_alloc(CHUNK_SIZE, 1), .input_size = file.left};
 
-    /* Named one by one, because some of the other filters run programs. */
-    archive_read_support_filter_gzip(unpacker.archive);
-    archive_read_support_filter_bzip2(unpacker.archive);
-    archive_read_support_filter_xz(unpacker.archive);
-    archive_read_support_filter_zstd(unpacker.archive);
-    archive_read_support_format_zip(unpacker.archive);
-    archive_read_support_format_7zip(unpacker.archive);
-    archive_read_support_format_tar(unpacker.archive);
-    archive_read_support_format_raw(unpacker.archive);
-    if (archive_read_open_memory2(unpacker.archive, file.pos, file.left, CHUNK_SIZE) != ARCHIVE_OK)
+    if (!td_archive_open(&unpacker.archive, file))
         note_damage(&unpacker);
 
     bool ok = walk_members(&unpacker, err) && check_outcome(&unpacker, err);

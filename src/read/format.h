@@ -23,14 +23,26 @@ struct td_input {
     bool is_surveyed; /* the reader may look through the files before it decodes them */
 };
 
+typedef TD_VEC(uint64_t) td_addresses;
+
+struct td_scrubbing {
+    int fd;
+    /* Appends the frames, leaf first, of the dump whose registers are at that offset. */
+    void (*add_frames)(void *context, uint64_t registers_at, td_addresses *addresses);
+    void *context;
+    const struct td_progress *progress;
+};
+
 struct td_format {
-    const char *name;
+    const char *name, *extension;
     /* 0 unless `head`, the file's first TD_FORMAT_HEAD_SIZE bytes, is of this format. Otherwise how likely it is
      * to be the trace that the user wants, among several in an archive. */
     int (*recognize)(struct td_cursor head);
     /* Whether two files are parts of one recording. NULL for a format whose recordings are one file. */
     bool (*belongs_with)(struct td_cursor head, struct td_cursor main_head);
     bool (*read)(struct td_builder *builder, const struct td_input *input, struct td_error *err);
+    /* Writes a copy that has frames in place of its dumps; or nothing, if it can have none. May be NULL. */
+    bool (*scrub)(struct td_cursor file, const struct td_scrubbing *scrubbing, struct td_error *err);
 };
 
 extern const struct td_format td_format_etl, td_format_perf;

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-struct loader {
+struct td_loader {
     const struct td_recording *recording;
     const struct td_progress *progress;
     struct td_cache_entry cache;
@@ -15,6 +15,7 @@ struct loader {
     struct td_unpacked unpacked;
     struct td_input input;
     const struct td_format *format;
+    enum td_depth depth;
     int64_t saved_ns;
 };
 
@@ -29,7 +30,7 @@ static bool map_file(const char *path, struct td_mapping *mapping, struct stat *
 }
 
 /* The index is tied to every file. */
-static bool map_files(struct loader *loader, struct td_error *err)
+static bool map_files(struct td_loader *loader, struct td_error *err)
 {
     const struct td_recording *recording = loader->recording;
     struct stat status;
@@ -56,7 +57,7 @@ static bool map_files(struct loader *loader, struct td_error *err)
     return true;
 }
 
-static bool add_input(struct loader *loader, struct td_cursor file, struct td_error *err)
+static bool add_input(struct td_loader *loader, struct td_cursor file, struct td_error *err)
 {
     int likelihood;
     const struct td_format *format = td_format_of(file, &likelihood);
@@ -69,7 +70,7 @@ static bool add_input(struct loader *loader, struct td_cursor file, struct td_er
     return true;
 }
 
-static bool add_trace(struct loader *loader, struct td_cursor file, struct td_error *err)
+static bool add_trace(struct td_loader *loader, struct td_cursor file, struct td_error *err)
 {
     int likelihood;
     if (td_format_of(file, &likelihood))
@@ -81,7 +82,7 @@ static bool add_trace(struct loader *loader, struct td_cursor file, struct td_er
     return ok;
 }
 
-static struct td_builder *start_index(const struct loader *loader, int fd)
+static struct td_builder *start_index(const struct td_loader *loader, int fd)
 {
     struct td_builder *builder = td_builder_new(fd, loader->cache.identity, loader->progress);
     char *origin = td_file_absolute(loader->recording->traces[0]);
@@ -90,7 +91,7 @@ static struct td_builder *start_index(const struct loader *loader, int fd)
 
     builder->facts.saved_ns = loader->saved_ns;
     builder->facts.format = td_builder_text(builder, loader->format->name);
-    builder->facts.features |= loader->input.lists_events ? TD_LISTS_EVENTS : 0;
+    builder->facts.features |= loader->depth;
     if (!loader->cache.path)
         td_builder_notice(builder,
                           "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
@@ -99,7 +100,7 @@ static struct td_builder *start_index(const struct loader *loader, int fd)
     return builder;
 }
 
-static bool write_index(struct loader *loader, int fd, struct td_error *err)
+static bool write_index(struct td_loader *loader, int fd, struct td_error *err)
 {
     for (;; loader->input.is_surveyed = true) {
         struct td_builder *builder = start_index(loader, fd);
@@ -113,27 +114,34 @@ static bool write_index(struct loader *loader, int fd, struct td_error *err)
     }
 }
 
-static bool build(struct loader *loader, struct td_trace *trace, struct td_error *err)
+/* `fd` is for the index, and is -1 only on failure. */
+static bool unpack_files(struct td_loader *loader, int *fd, struct td_error *err)
 {
     const struct td_recording *recording = loader->recording;
-    int fd;
-    if (!td_cache_draft(&loader->cache, &fd, err))
+    if (!td_cache_draft(&loader->cache, fd, err))
         return td_context(err, "%s", recording->traces[0]);
+    for (size_t i = 0; i < recording->trace_count; i++)
+        if (!add_trace(loader, td_mapping_cursor(&loader->traces[i]), err))
+            return td_context(err, "%s", recording->traces[i]);
+    return true;
+}
 
-    bool ok = true;
-    for (size_t i = 0; ok && i < recording->trace_count; i++)
-        ok = add_trace(loader, td_mapping_cursor(&loader->traces[i]), err) ||
-             td_context(err, "%s", recording->traces[i]);
+static bool build(struct td_loader *loader, struct td_trace *trace, struct td_error *err)
+{
+    const struct td_recording *recording = loader->recording;
+    int fd = -1;
+    bool ok = unpack_files(loader, &fd, err);
     ok = ok && ((write_index(loader, fd, err) && td_cache_publish(&loader->cache, err) &&
                  td_trace_open(trace, fd, loader->cache.identity, err)) ||
                 td_context(err, recording->trace_count > 1 ? "%s and the rest" : "%s", recording->traces[0]));
-    close(fd);
+    if (fd >= 0)
+        close(fd);
     if (ok && loader->cache.path)
         td_shelf_trim(loader->cache.folder, recording->cache->limit_bytes, td_cache_id_of_trace(recording->traces[0]));
     return ok;
 }
 
-static bool open_cached(const struct loader *loader, struct td_trace *trace)
+static bool open_cached(const struct td_loader *loader, struct td_trace *trace)
 {
     struct td_error reason_to_rebuild;
     int fd = td_cache_open(&loader->cache);
@@ -141,28 +149,54 @@ static bool open_cached(const struct loader *loader, struct td_trace *trace)
         return false;
     bool ok = td_trace_open(trace, fd, loader->cache.identity, &reason_to_rebuild);
     close(fd);
-    if (!ok || !loader->input.lists_events || td_trace_has(trace, TD_LISTS_EVENTS))
+    if (!ok || (trace->facts.features & loader->depth) == loader->depth)
         return ok;
     td_trace_close(trace);
     *trace = (struct td_trace){0};
     return false;
 }
 
-bool td_load(struct td_trace *trace, const struct td_recording *recording, bool needs_events,
+static void loader_fini(struct td_loader *loader)
+{
+    for (size_t i = 0; i < TD_MAX_FILES; i++) {
+        td_mapping_close(&loader->traces[i]);
+        td_mapping_close(&loader->manifests[i]);
+    }
+    td_unpacked_fini(&loader->unpacked);
+    td_cache_entry_fini(&loader->cache);
+}
+
+bool td_load(struct td_trace *trace, const struct td_recording *recording, enum td_depth depth,
              const struct td_progress *progress, struct td_error *err)
 {
-    struct loader loader = {
-        recording, progress,
-        .input = {.cache = &loader.cache, .lists_events = needs_events, .is_surveyed = needs_events}};
+    struct td_loader loader = {recording, progress,
+                               .input = {.cache = &loader.cache, .lists_events = depth, .is_surveyed = depth},
+                               .depth = depth};
     bool ok = map_files(&loader, err) && (open_cached(&loader, trace) || build(&loader, trace, err));
     if (ok && loader.cache.path)
         trace->index_path = td_format("%s", loader.cache.path);
-
-    for (size_t i = 0; i < TD_MAX_FILES; i++) {
-        td_mapping_close(&loader.traces[i]);
-        td_mapping_close(&loader.manifests[i]);
-    }
-    td_unpacked_fini(&loader.unpacked);
-    td_cache_entry_fini(&loader.cache);
+    loader_fini(&loader);
     return ok;
+}
+
+bool td_originals_open(struct td_originals *originals, const struct td_recording *recording,
+                       const struct td_trace *trace, const struct td_progress *progress, struct td_error *err)
+{
+    struct td_loader *loader = td_alloc(1, sizeof *loader);
+    int fd = -1;
+    *loader = (struct td_loader){recording, progress, .input.cache = &loader->cache};
+    bool ok = map_files(loader, err) &&
+              (loader->cache.identity == td_index_identity(&trace->index) ||
+               td_fail(err, TD_ERR_FORMAT, "%s has changed since it was opened", recording->traces[0])) &&
+              unpack_files(loader, &fd, err);
+    if (fd >= 0)
+        close(fd);
+    *originals = (struct td_originals){loader->format, &loader->input, loader};
+    return ok;
+}
+
+void td_originals_close(struct td_originals *originals)
+{
+    loader_fini(originals->loader);
+    free(originals->loader);
 }

@@ -4,7 +4,7 @@
 
 #include "base/work.h"
 #include "model/trace.h"
-#include "store/cache.h"
+#include "read/format.h"
 
 /* Everything in it is borrowed. The index is named after the first trace. */
 struct td_recording {
@@ -13,9 +13,27 @@ struct td_recording {
     const struct td_cache_options *cache;
 };
 
-/* The files themselves are only ever read. The table `events` may be empty unless `needs_events` is set. An index that
- * has it numbers its rows as one that does not, but its strings and stacks differently. */
-bool td_load(struct td_trace *trace, const struct td_recording *recording, bool needs_events,
+/* How much an index must have. One that has more numbers its rows the same, but not its strings and stacks. */
+enum td_depth {
+    TD_USUAL_TABLES = 0,
+    TD_EVERY_STACK = TD_HAS_EVERY_STACK,
+    TD_EVERY_EVENT = TD_HAS_EVERY_STACK | TD_LISTS_EVENTS,
+};
+
+/* The files themselves are only ever read. */
+bool td_load(struct td_trace *trace, const struct td_recording *recording, enum td_depth depth,
              const struct td_progress *progress, struct td_error *err);
+
+/* The bytes that an index was made from, unpacked again if they must be. */
+struct td_originals {
+    const struct td_format *format;
+    const struct td_input *input;
+    struct td_loader *loader;
+};
+
+/* Fails if the files have changed since. It must be closed either way. */
+bool td_originals_open(struct td_originals *originals, const struct td_recording *recording,
+                       const struct td_trace *trace, const struct td_progress *progress, struct td_error *err);
+void td_originals_close(struct td_originals *originals);
 
 #endif

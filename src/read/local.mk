@@ -8,6 +8,7 @@ libtd_a_SOURCES += \
 	%D%/etl/etl.c \
 	%D%/etl/events.c \
 	%D%/etl/fields.c \
+	%D%/etl/images.c \
 	%D%/etl/io.c \
 	%D%/etl/layout.c %D%/etl/layout.h \
 	%D%/etl/lives.c \
@@ -38,6 +39,7 @@ libtd_a_SOURCES += \
 	%D%/perf/reader.h \
 	%D%/perf/record.c %D%/perf/record.h \
 	%D%/perf/samples.c \
+	%D%/perf/scrub.c \
 	%D%/perf/sockets.c \
 	%D%/perf/survey.c \
 	%D%/perf/switches.c \

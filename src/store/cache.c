@@ -89,8 +89,9 @@ int td_cache_open(const struct td_cache_entry *entry)
     return fd;
 }
 
-static void make_folders(char *path)
+void td_cache_make_folder(const struct td_cache_entry *entry)
 {
+    char *path = entry->folder;
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
         *slash = '\0';
         mkdir(path, 0700);
@@ -145,7 +146,7 @@ bool td_cache_scratch(const struct td_cache_entry *entry, int *fd, struct td_err
 bool td_cache_draft(struct td_cache_entry *entry, int *fd, struct td_error *err)
 {
     if (entry->path) {
-        make_folders(entry->folder);
+        td_cache_make_folder(entry);
         td_cache_remove_abandoned_drafts(entry->folder);
         entry->draft_path = create_in(entry->folder, fd, err);
         if (entry->draft_path) {

@@ -19,9 +19,10 @@ void td_basis_consult(struct td_basis *basis, const char *path)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    td_text_printf(&basis->paths, "%c%s", IS_FILE, path);
-    td_text_append(&basis->paths, "", 1);
-    basis->stamp = exists ? td_file_stamp(basis->stamp, &status) : td_hash_add(basis->stamp, 0);
+    td_text_append(&basis->paths, &(char){IS_FILE}, 1);
+    td_text_append(&basis->paths, path, strlen(path) + 1);
+    uint64_t name = XXH3_64bits(path, strlen(path));
+    basis->stamp += !exists ? name : S_ISDIR(status.st_mode) ? ~name : td_file_stamp(name, &status);
     basis->is_fleeting |= exists && S_ISFIFO(status.st_mode);
 }
 
@@ -36,7 +37,7 @@ void td_basis_consult_setting(struct td_basis *basis, const char *name)
     }
     td_text_printf(&basis->paths, "%c%s", IS_SETTING, name);
     td_text_append(&basis->paths, "", 1);
-    basis->stamp = td_hash_add(basis->stamp, value);
+    basis->stamp += td_hash_add(strlen(name), value);
     free(path);
 }
 
@@ -55,6 +56,15 @@ void td_basis_add_notice(struct td_basis *basis, const char *sentence)
         td_text_append(&basis->notices, sentence, size);
 }
 
+void td_basis_merge(struct td_basis *basis, const struct td_basis *more)
+{
+    td_text_append(&basis->paths, more->paths.bytes, more->paths.length);
+    basis->stamp += more->stamp;
+    basis->is_fleeting |= more->is_fleeting;
+    for (size_t i = 0; td_basis_notice(more, i); i++)
+        td_basis_add_notice(basis, td_basis_notice(more, i));
+}
+
 static uint64_t add_option(uint64_t hash, const char *value)
 {
     return value ? XXH3_64bits_withSeed(value, strlen(value), hash) : td_hash_add(hash, 0);
@@ -63,9 +73,20 @@ static uint64_t add_option(uint64_t hash, const char *value)
 struct td_memo_name td_basis_memo(const struct td_trace *trace, const struct td_symbol_options *options,
                                   const char *suffix)
 {
-    uint64_t index = td_hash_add(td_index_identity(&trace->index), td_trace_has(trace, TD_LISTS_EVENTS));
-    return (struct td_memo_name){trace->index_path, suffix,
-                                 add_option(add_option(index, options->symfs), options->kallsyms)};
+    static const char *const variables[] = {"_NT_SYMBOL_PATH", "_NT_ALT_SYMBOL_PATH", "PERF_BUILDID_DIR",
+                                            "DEBUGINFOD_CACHE_PATH", "HOME"};
+    char *folder = getcwd(NULL, 0);
+    const char *const words[] = {options->symfs, options->kallsyms, options->symbol_path,
+                                 options->symbol_path || options->symfs ? folder : NULL};
+    uint64_t identity =
+        td_hash_add(td_index_identity(&trace->index),
+                    td_pair(trace->facts.features, (uint32_t)options->hides_inlined << 1 | options->shows_lines));
+    for (size_t i = 0; i < TD_COUNT(words); i++)
+        identity = add_option(identity, words[i]);
+    for (size_t i = 0; i < TD_COUNT(variables); i++)
+        identity = add_option(identity, getenv(variables[i]));
+    free(folder);
+    return (struct td_memo_name){options->downloads ? NULL : trace->index_path, suffix, identity};
 }
 
 void td_basis_write_memo(const struct td_basis *basis, struct td_memo_name name, struct td_cursor *parts, size_t count)

@@ -4,17 +4,21 @@
 #define TD_SYMBOLS_BASIS_H
 
 #include "model/trace.h"
+#include "read/load.h"
 #include "store/memo.h"
 
-/* NULL means this machine's own. */
+/* All of it is borrowed. */
 struct td_symbol_options {
-    const char *symfs, *kallsyms;
+    const struct td_recording *recording;
+    const char *symfs, *kallsyms; /* NULL for this machine's own */
+    const char *symbol_path;      /* as _NT_SYMBOL_PATH, which it comes before; or NULL */
+    bool downloads, hides_inlined, shows_lines;
 };
 
 /* A zeroed one is empty. Each text holds strings, one after another. */
 struct td_basis {
     struct td_text paths;
-    uint64_t stamp;         /* of those files, as they were when they were looked for */
+    uint64_t stamp;         /* of those files, as they were when they were looked for, in any order */
     bool is_fleeting;       /* a source cannot be looked at again */
     struct td_text notices; /* about files that were refused */
 };
@@ -26,6 +30,8 @@ void td_basis_fini(struct td_basis *basis);
 void td_basis_consult(struct td_basis *basis, const char *path);
 /* The same for a file of /proc/sys/kernel, which has no size or times to go by. */
 void td_basis_consult_setting(struct td_basis *basis, const char *name);
+/* Adds all that `more` has. */
+void td_basis_merge(struct td_basis *basis, const struct td_basis *more);
 /* Does nothing if it has that notice already. */
 void td_basis_add_notice(struct td_basis *basis, const char *sentence);
 /* NULL past the last. */

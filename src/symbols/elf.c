@@ -1,179 +1,370 @@
 #include "symbols/elf.h"
 
-#include <gelf.h>
-#include <sys/utsname.h>
-#include <unistd.h>
+#include "base/archive.h"
+#include "symbols/stores.h"
 
-struct elf_file {
-    int fd;
-    Elf *elf;
-    struct stat status;
-    struct td_text build_id;
+#include <elfutils/libdwelf.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct identity {
+    const char *build_id;   /* "" if there is none to go by */
+    const struct stat *own; /* of the file, unless the user supplied it */
+    const GElf_Word *checksum;
+    bool needs_symbols;
 };
 
-static void read_build_id(struct td_cursor notes, struct td_text *hex)
+static void add_hex(struct td_text *hex, struct td_cursor bytes)
 {
-    while (notes.left && !hex->length) {
-        uint64_t name_size = td_cursor_u32(&notes), size = td_cursor_u32(&notes), type = td_cursor_u32(&notes);
-        const struct td_cursor name = td_cursor_split(&notes, (name_size + 3) & ~UINT64_C(3));
-        struct td_cursor body = td_cursor_split(&notes, size);
-        td_cursor_skip(&notes, -size & 3);
-        while (type == NT_GNU_BUILD_ID && td_cursor_starts_with(name, ELF_NOTE_GNU) && body.left)
-            td_text_printf(hex, "%02x", td_cursor_u8(&body));
-    }
+    while (bytes.left)
+        td_text_printf(hex, "%02x", td_cursor_u8(&bytes));
 }
 
 /* Older perf pads a short id with zeros to 20 bytes, and every perf cuts a longer one there. */
-static bool same_build_id(const char *found, const char *recorded)
+bool td_is_recorded_id(struct td_cursor found, const char *recorded)
 {
-    size_t length = TD_MIN(strlen(found), (size_t)40);
-    return length && strncmp(found, recorded, length) == 0 && !recorded[length + strspn(recorded + length, "0")];
-}
-
-bool td_notes_have_build_id(struct td_cursor notes, const char *build_id)
-{
-    struct td_text found = {0};
-    read_build_id(notes, &found);
-    bool same = same_build_id(td_text_get(&found), build_id);
-    td_text_fini(&found);
+    enum { LONGEST = 40 };
+    struct td_text hex = {0};
+    add_hex(&hex, found);
+    size_t length = TD_MIN(hex.length, TD_MAX(strlen(recorded), (size_t)LONGEST));
+    bool same =
+        length && strncmp(hex.bytes, recorded, length) == 0 && !recorded[length + strspn(recorded + length, "0")];
+    td_text_fini(&hex);
     return same;
 }
 
-bool td_recorded_here(const struct td_trace *trace)
+static struct td_cursor build_id_of(Elf *elf)
 {
-    struct utsname here;
-    return uname(&here) == 0 && strcmp(here.nodename, td_trace_text(trace, trace->facts.host)) == 0 &&
-           strcmp(here.release, td_trace_text(trace, trace->facts.kernel_release)) == 0;
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    return td_cursor_over(bytes, size > 0 ? (size_t)size : 0);
 }
 
-static void close_elf(struct elf_file *file)
+Elf_Scn *td_elf_section(Elf *elf, const char *name)
 {
-    elf_end(file->elf);
-    if (file->fd >= 0)
-        close(file->fd);
-    td_text_fini(&file->build_id);
-    *file = (struct elf_file){.fd = -1};
-}
-
-/* Takes `path`. */
-static bool open_elf(struct elf_file *file, struct td_basis *basis, char *path)
-{
-    struct td_error ignored;
-    *file = (struct elf_file){0};
-    td_basis_consult(basis, path);
-    if (td_file_open(path, &file->fd, &file->status, &ignored))
-        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-    free(path);
-    if (!file->elf || elf_kind(file->elf) != ELF_K_ELF) {
-        close_elf(file);
-        return false;
-    }
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
-        const Elf_Data *data =
-            gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
-        if (data && data->d_buf)
-            read_build_id(td_cursor_over(data->d_buf, data->d_size), &file->build_id);
+    size_t names;
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section)) != NULL;) {
+        const char *found = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS
+                                ? elf_strptr(elf, names, header.sh_name)
+                                : NULL;
+        if (found && strcmp(found, name) == 0)
+            return section;
     }
-    return true;
+    return NULL;
 }
 
-/* With no build id on record, a file is trusted if the user supplied it, or if it is the same inode on the same
- * machine and has not changed since. */
-static bool is_recorded_file(const struct elf_file *file, const struct td_trace *trace, const struct td_module *module,
-                             bool supplied)
+/* The same inode on the same machine, which has not changed since. */
+static bool is_untouched(const struct td_search *search, const struct stat *status)
 {
-    if (module->build_id)
-        return same_build_id(td_text_get(&file->build_id), td_trace_text(trace, module->build_id));
-    const struct td_facts *facts = &trace->facts;
+    const struct td_facts *facts = &search->library->trace->facts;
     int64_t recorded_ns =
         facts->wall_start_ns == TD_NULL ? facts->saved_ns : td_add(facts->wall_start_ns, facts->duration_ns);
-    int64_t changed_ns = td_timespec_ns(file->status.st_ctim);
-    return supplied || (td_recorded_here(trace) && module->inode == file->status.st_ino && changed_ns <= recorded_ns);
+    return td_recorded_here(search->library->trace) && search->module->inode == status->st_ino &&
+           td_timespec_ns(status->st_ctim) <= recorded_ns;
 }
 
-/* Among aliases: one with a size, then the strongest binding, the fewest leading underscores and the longest name. */
-static int32_t rank_of(const GElf_Sym *symbol, const char *name)
+static bool check_identity(const struct td_search *search, const struct td_mapping *file, Elf *elf,
+                           const struct identity *identity, struct td_error *why_not)
 {
-    int binding = GELF_ST_BIND(symbol->st_info);
-    int32_t strength = (symbol->st_size ? 4 : 0) + (binding == STB_GLOBAL ? 2 : binding == STB_LOCAL);
-    return strength << 20 | (int32_t)(15 - TD_MIN(strspn(name, "_"), 15U)) << 16 |
-           (int32_t)TD_MIN(strlen(name), 0xffffU);
+    if (elf_kind(elf) != ELF_K_ELF)
+        return td_fail(why_not, TD_ERR_FORMAT, "not an ELF file");
+    if (identity->needs_symbols && !td_elf_section(elf, ".symtab") && !td_elf_section(elf, ".debug_info"))
+        return td_fail(why_not, TD_ERR_FORMAT, "it has no symbols");
+    if (*identity->build_id)
+        return td_is_recorded_id(build_id_of(elf), identity->build_id) ||
+               td_fail(why_not, TD_ERR_FORMAT, "another build");
+    if (identity->checksum)
+        return crc32_z(0, file->bytes, file->size) == *identity->checksum ||
+               td_fail(why_not, TD_ERR_FORMAT, "another build");
+    return !identity->own || is_untouched(search, identity->own) ||
+           td_fail(why_not, TD_ERR_FORMAT,
+                   "the trace has no build id to show that this is the same file; --symfs vouches for it");
 }
 
-typedef TD_VEC(GElf_Phdr) segments;
-
-static void add_symbol(struct td_symtab *table, const segments *code, const GElf_Sym *symbol, const char *name)
+static void start_libelf(void)
 {
-    int type = GELF_ST_TYPE(symbol->st_info);
-    if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_UNDEF || !name || !*name)
-        return;
-    for (size_t i = 0; i < code->count; i++) {
-        uint64_t within = symbol->st_value - code->items[i].p_vaddr;
-        if (within < code->items[i].p_filesz) /* a symbol with no size names only its own address */
-            td_symtab_add(table, code->items[i].p_offset + within, TD_MAX(symbol->st_size, 1U),
-                          td_cursor_over(name, strcspn(name, "@")), rank_of(symbol, name));
-    }
-}
-
-/* Returns whether the file has a table of that type. */
-static bool add_symbols(struct td_symtab *table, const segments *code, Elf *elf, uint32_t type)
-{
-    GElf_Ehdr file;
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    for (Elf_Scn *section = NULL; gelf_getehdr(elf, &file) && (section = elf_nextscn(elf, section)) != NULL;) {
-        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == type ? elf_getdata(section, NULL) : NULL;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            if (file.e_machine == EM_ARM)
-                symbol.st_value &= ~UINT64_C(1); /* the Thumb bit */
-            add_symbol(table, code, &symbol, elf_strptr(elf, header.sh_link, symbol.st_name));
-        }
-        if (data)
-            return true;
-    }
-    return false;
-}
-
-static bool add_debug_symbols(struct td_symtab *table, const segments *code, struct td_basis *basis, const char *root,
-                              const char *build_id)
-{
-    struct elf_file debug;
-    if (strlen(build_id) < 3 ||
-        !open_elf(&debug, basis, td_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, build_id, build_id + 2)))
-        return false;
-    bool found = strcmp(td_text_get(&debug.build_id), build_id) == 0 && add_symbols(table, code, debug.elf, SHT_SYMTAB);
-    close_elf(&debug);
-    return found;
-}
-
-static void read_file(struct td_symtab *table, const struct elf_file *file, struct td_basis *basis, const char *root)
-{
-    segments code = {0};
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-            td_vec_push(&code, segment);
-    if (!add_symbols(table, &code, file->elf, SHT_SYMTAB) &&
-        !add_debug_symbols(table, &code, basis, root, td_text_get(&file->build_id)))
-        add_symbols(table, &code, file->elf, SHT_DYNSYM);
-    td_symtab_sort(table, 0);
-    td_vec_free(&code);
-}
-
-void td_elf_load(struct td_symtab *table, const struct td_trace *trace, const struct td_module *module,
-                 const char *symfs, struct td_basis *basis, struct td_error *why_not)
-{
-    const char *root = symfs ? symfs : "", *path = td_trace_text(trace, module->path);
-    struct elf_file file;
-
     elf_version(EV_CURRENT);
-    if (!open_elf(&file, basis, td_format("%s%s", root, path)) &&
-        !(symfs && open_elf(&file, basis, td_format("%s/%s", root, td_file_name(path)))))
-        return;
-    if (is_recorded_file(&file, trace, module, symfs != NULL))
-        read_file(table, &file, basis, root);
-    else if (module->build_id)
-        td_error_set(why_not, TD_ERR_FORMAT, "%s%s is another build than the one recorded", root, path);
-    close_elf(&file);
+}
+
+/* A kernel's modules are often compressed. */
+static bool check_elf(const struct td_search *search, struct td_mapping *file, const void *identity,
+                      struct td_error *why_not)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct td_mapping expanded;
+    pthread_once(&once, start_libelf);
+    if (search->module->in_kernel && !td_cursor_starts_with(td_mapping_cursor(file), ELFMAG) &&
+        td_archive_expand(td_mapping_cursor(file), &expanded, why_not)) {
+        td_mapping_close(file);
+        *file = expanded;
+    }
+    Elf *elf = elf_memory(file->bytes, file->size);
+    bool ok = check_identity(search, file, elf, identity, why_not);
+    elf_end(elf);
+    return ok;
+}
+
+static bool open_found(struct td_elf *file)
+{
+    if (file->found.place && !file->elf)
+        file->elf = elf_memory(file->found.file.bytes, file->found.file.size);
+    file->found.context = NULL;
+    return file->elf != NULL;
+}
+
+void td_elf_fini(struct td_elf *file)
+{
+    elf_end(file->elf);
+    td_wanted_fini(&file->found);
+    file->elf = NULL;
+}
+
+struct survey {
+    struct td_library *library;
+    struct td_map alive; /* by pid */
+};
+
+static void note_image(void *context, uint32_t row, const void *fields)
+{
+    struct survey *survey = context;
+    const struct td_life *image = fields;
+    uint32_t *alive = td_map_at(&survey->alive, image->pid);
+    (void)row;
+    if (*alive == TD_NONE) {
+        char *path = td_format("/proc/%u/root", image->pid);
+        *alive = access(path, X_OK) == 0;
+        free(path);
+    }
+    if (*alive)
+        *td_map_at(&survey->library->pids, image->path) = image->pid;
+}
+
+/* The root of a process that mapped the module and still runs, maybe in a container; for the caller to free. */
+static char *root_of_process(const struct td_search *search)
+{
+    struct td_library *library = search->library;
+    struct survey survey = {.library = library};
+    pthread_mutex_lock(&library->pids_lock);
+    if (!library->has_pids && td_recorded_since_boot(library->trace))
+        td_trace_each(library->trace, TD_IMAGES, TD_ALL_TIME, note_image, &survey);
+    library->has_pids = true;
+    uint32_t pid = td_map_get(&library->pids, search->module->path);
+    pthread_mutex_unlock(&library->pids_lock);
+    td_map_fini(&survey.alive);
+    return pid == TD_NONE ? NULL : td_format("/proc/%u/root", pid);
+}
+
+static void try_root(const struct td_search *search, struct td_binary *binary, const char *root)
+{
+    const char *path = td_search_text(search, search->module->path);
+    size_t length = strlen(path) - (strstr(path, " (deleted)") ? strlen(" (deleted)") : 0);
+    if (root && *path == '/' && !strstr(path, "/../") && !binary->program.found.place &&
+        td_search_path(search, &binary->program.found, "%s%.*s", root, (int)length, path))
+        binary->root = td_format("%s", root);
+}
+
+static void try_own_vdso(const struct td_search *search, struct td_wanted *wanted)
+{
+    union {
+        unsigned long address;
+        const ElfW(Ehdr) * header;
+    } vdso = {getauxval(AT_SYSINFO_EHDR)};
+    struct td_mapping copy;
+    struct td_error ignored;
+    if (vdso.address && (search->module->build_id || td_recorded_here(search->library->trace)) &&
+        td_archive_expand(
+            td_cursor_over(vdso.header, vdso.header->e_shoff + (size_t)vdso.header->e_shnum * vdso.header->e_shentsize),
+            &copy, &ignored))
+        td_search_offer(search, wanted, "this machine's vdso", copy);
+}
+
+static void try_perf_cache(const struct td_search *search, struct td_wanted *wanted, const char *build_id,
+                           const char *name)
+{
+    char *folder = td_build_id_folder(build_id);
+    if (*build_id)
+        td_search_path(search, wanted, "%s/%s", folder, name);
+    free(folder);
+}
+
+static void try_kernel_images(const struct td_search *search, struct td_wanted *wanted, const char *root)
+{
+    static const char *const places[][2] = {{"/usr/lib/debug/boot/vmlinux-", ""},
+                                            {"/usr/lib/debug/lib/modules/", "/vmlinux"},
+                                            {"/boot/vmlinux-", ""},
+                                            {"/lib/modules/", "/build/vmlinux"}};
+    const char *release = td_search_text(search, search->library->trace->facts.kernel_release);
+    if (root && *root)
+        td_search_path(search, wanted, "%s/vmlinux", root);
+    for (size_t i = 0; root && td_is_safe_name(release) && i < TD_COUNT(places); i++)
+        td_search_path(search, wanted, "%s%s%s%s", root, places[i][0], release, places[i][1]);
+}
+
+static void try_local_programs(const struct td_search *search, struct td_binary *binary, struct identity *identity)
+{
+    const struct td_library *library = search->library;
+    const char *symfs = library->options.symfs, *path = td_search_text(search, search->module->path),
+               *name = td_file_name(path);
+    struct td_wanted *wanted = &binary->program.found;
+    bool is_vdso = strcmp(path, "[vdso]") == 0, has_name = *path == '/' && td_is_safe_name(name);
+
+    try_root(search, binary, symfs);
+    if (symfs && has_name)
+        td_search_path(search, wanted, "%s/%s", symfs, name);
+    if (is_vdso)
+        try_own_vdso(search, wanted);
+    identity->own = &wanted->status;
+    try_root(search, binary, "");
+    try_perf_cache(search, wanted, identity->build_id, is_vdso ? "vdso" : "elf");
+    if (*identity->build_id && has_name)
+        td_search_path(search, wanted, "%s/%s", library->folder, name);
+    if (search->module->kind == TD_MODULE_KERNEL) {
+        try_kernel_images(search, wanted, symfs);
+        try_kernel_images(search, wanted, "");
+    } else if (!wanted->place && !search->module->in_kernel) {
+        char *root = root_of_process(search);
+        try_root(search, binary, root);
+        free(root);
+    }
+}
+
+bool td_binary_find_program(const struct td_search *search, struct td_binary *binary, bool is_needed)
+{
+    struct identity identity = {.build_id = td_search_text(search, search->module->build_id)};
+    if (identity.build_id[strspn(identity.build_id, "0123456789abcdef")])
+        return false;
+    binary->program.found = (struct td_wanted){check_elf, .context = &identity};
+    try_local_programs(search, binary, &identity);
+    if (is_needed && *identity.build_id)
+        td_search_debuginfod(search, &binary->program.found, identity.build_id, "executable");
+
+    td_text_truncate(&binary->build_id, 0);
+    if (open_found(&binary->program))
+        add_hex(&binary->build_id, build_id_of(binary->program.elf));
+    else
+        td_text_add(&binary->build_id, identity.build_id);
+    return binary->program.elf != NULL;
+}
+
+/* The roots to look under, each once. */
+static size_t list_roots(const struct td_search *search, const struct td_binary *binary, const char *roots[3])
+{
+    const char *symfs = search->library->options.symfs;
+    size_t count = 0;
+    if (symfs)
+        roots[count++] = symfs;
+    if (binary->root && *binary->root && !(symfs && strcmp(binary->root, symfs) == 0))
+        roots[count++] = binary->root;
+    roots[count++] = "";
+    return count;
+}
+
+static void try_by_id(const struct td_search *search, const struct td_binary *binary, struct td_wanted *wanted,
+                      const char *id)
+{
+    const char *roots[3];
+    for (size_t i = 0, count = list_roots(search, binary, roots); strlen(id) > 2 && i < count; i++)
+        td_search_path(search, wanted, "%s/usr/lib/debug/.build-id/%.2s/%s.debug", roots[i], id, id + 2);
+    try_perf_cache(search, wanted, id, "debug");
+}
+
+static int folder_length(const char *path)
+{
+    return (int)(td_file_name(path) - path);
+}
+
+static void try_link(const struct td_search *search, struct td_binary *binary, const char *link)
+{
+    const char *place = binary->program.found.place, *path = td_search_text(search, search->module->path), *roots[3];
+    if (strchr(place, '/') && strcmp(link, td_file_name(place)) != 0)
+        td_search_path(search, &binary->debug.found, "%.*s%s", folder_length(place), place, link);
+    if (strchr(place, '/'))
+        td_search_path(search, &binary->debug.found, "%.*s.debug/%s", folder_length(place), place, link);
+    for (size_t i = 0, count = list_roots(search, binary, roots); *path == '/' && !strstr(path, "/../") && i < count;
+         i++)
+        td_search_path(search, &binary->debug.found, "%s/usr/lib/debug%.*s%s", roots[i], folder_length(path), path,
+                       link);
+}
+
+bool td_binary_find_debug(const struct td_search *search, struct td_binary *binary)
+{
+    GElf_Word checksum;
+    const char *link = binary->program.elf ? dwelf_elf_gnu_debuglink(binary->program.elf, &checksum) : NULL;
+    const struct identity identity = {td_text_get(&binary->build_id), NULL, &checksum, true};
+    binary->debug.found = (struct td_wanted){check_elf, .context = &identity};
+    try_by_id(search, binary, &binary->debug.found, identity.build_id);
+    if (link && td_is_safe_name(link))
+        try_link(search, binary, link);
+    if (*identity.build_id)
+        td_search_debuginfod(search, &binary->debug.found, identity.build_id, "debuginfo");
+    return open_found(&binary->debug);
+}
+
+bool td_binary_find_shared(const struct td_search *search, const struct td_binary *binary, const char *path,
+                           struct td_cursor id, struct td_elf *shared)
+{
+    const char *roots[3], *user = (binary->debug.elf ? &binary->debug : &binary->program)->found.place;
+    struct td_text hex = {0};
+    add_hex(&hex, id);
+    const struct identity identity = {.build_id = hex.length ? hex.bytes : "none"};
+    *shared = (struct td_elf){.found = {check_elf, .context = &identity}};
+    for (size_t i = 0, count = list_roots(search, binary, roots); *path == '/' && i < count; i++)
+        td_search_path(search, &shared->found, "%s%s", roots[i], path);
+    char *real = td_file_absolute(user);
+    if (*path != '/')
+        td_search_path(search, &shared->found, "%.*s%s", folder_length(real), real, path);
+    try_by_id(search, binary, &shared->found, identity.build_id);
+    td_search_debuginfod(search, &shared->found, identity.build_id, "debuginfo");
+    free(real);
+    td_text_fini(&hex);
+    return open_found(shared);
+}
+
+/* A debug file's offsets are not the program's. It serves where a segment's pages are just as many as were mapped. */
+static uint64_t fit_of(const GElf_Phdr *segment, const struct td_module *module, bool is_program, uint64_t *bias)
+{
+    static const uint64_t page_sizes[] = {4096, 16384, 65536};
+    uint64_t start = TD_MAX(segment->p_offset, module->base),
+             end = TD_MIN(segment->p_offset + segment->p_filesz, module->base + module->size);
+    *bias = segment->p_vaddr - segment->p_offset;
+    if (is_program && segment->p_filesz)
+        return end > start ? end - start : 0;
+    for (size_t i = 0; i < TD_COUNT(page_sizes); i++) {
+        uint64_t mask = page_sizes[i] - 1, first = segment->p_vaddr & ~mask;
+        *bias = first - module->base;
+        if (((segment->p_vaddr + segment->p_memsz + mask) & ~mask) - first == module->size)
+            return 1;
+    }
+    return 0;
+}
+
+bool td_binary_bias(const struct td_binary *binary, const struct td_module *module, uint64_t *bias)
+{
+    Elf *elf = binary->program.elf ? binary->program.elf : binary->debug.elf;
+    uint64_t best = 0, its_bias;
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t fit =
+            segment.p_type == PT_LOAD && segment.p_flags & PF_X
+                ? fit_of(&segment, module, td_elf_section(elf, ".text") || !td_elf_section(elf, ".symtab"), &its_bias)
+                : 0;
+        if (fit > best) {
+            best = fit;
+            *bias = its_bias;
+        }
+    }
+    return best > 0;
+}
+
+void td_binary_fini(struct td_binary *binary)
+{
+    td_elf_fini(&binary->program);
+    td_elf_fini(&binary->debug);
+    td_text_fini(&binary->build_id);
+    free(binary->root);
+    binary->root = NULL;
 }

@@ -1,13 +1,23 @@
-#include "symbols/kallsyms.h"
-
+/* symbols/kallsyms.c: the names of the Linux kernel and its modules. They share one list, which must be of the kernel
+ * that was recorded, and for modules of that boot. */
 #include "symbols/elf.h"
 
 #include <archive.h>
 #include <ctype.h>
 #include <inttypes.h>
-#include <time.h>
+#include <unistd.h>
 
 enum { CHUNK_SIZE = 1 << 16, MAX_FILE_SIZE = 512 << 20 };
+
+struct td_kallsyms {
+    struct td_search search; /* for the list, with findings of its own */
+    struct td_symtab table;
+    uint64_t shift; /* from the trace's addresses to the list's */
+    bool has_modules;
+};
+
+/* How a list is known to be the right one. */
+enum proof { OF_THIS_BOOT, OF_THIS_BUILD, BY_THE_USER };
 
 struct line {
     uint64_t address;
@@ -99,7 +109,8 @@ static uint64_t parse(struct td_symtab *table, const struct td_trace *trace, con
             anchor_address = line.address;
         if (!line.name.left || line.type == 'a')
             continue;
-        bool is_code = line.type == 't' || line.type == 'w';
+        bool is_code = (line.type == 't' || line.type == 'w') && !td_cursor_equals(line.name, "_etext") &&
+                       !td_cursor_equals(line.name, "_einittext");
         if (!is_code || (line.module.left && !module_in_place(trace, &line, &hint)))
             line.name.left = 0; /* it still ends the function before it */
         td_symtab_add(table, line.address, 0, line.name, line.name.left ? rank : -1);
@@ -112,42 +123,98 @@ static uint64_t parse(struct td_symtab *table, const struct td_trace *trace, con
     return anchor_address;
 }
 
-static bool is_running_kernel(const struct td_trace *trace, const struct td_module *kernel)
+static bool is_running_build(const struct td_search *search)
 {
-    struct timespec now, uptime;
-    clock_gettime(CLOCK_REALTIME, &now);
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    int64_t recorded_ns = trace->facts.wall_start_ns == TD_NULL ? trace->facts.saved_ns : trace->facts.wall_start_ns;
-    if (recorded_ns / TD_SECOND < now.tv_sec - uptime.tv_sec - 1) /* before this boot */
-        return false;
-    if (!kernel->build_id)
-        return td_recorded_here(trace);
-
-    struct td_text notes = {0};
+    struct td_text text = {0};
     struct td_error ignored;
-    bool same =
-        read_all("/sys/kernel/notes", &notes, &ignored) &&
-        td_notes_have_build_id(td_cursor_over(notes.bytes, notes.length), td_trace_text(trace, kernel->build_id));
-    td_text_fini(&notes);
+    bool same = !search->module->build_id && td_recorded_here(search->library->trace);
+    if (search->module->build_id)
+        read_all("/sys/kernel/notes", &text, &ignored);
+    for (struct td_cursor notes = td_cursor_over(text.bytes, text.length); notes.left && !same;) {
+        uint64_t name_size = td_cursor_u32(&notes), size = td_cursor_u32(&notes), type = td_cursor_u32(&notes);
+        const struct td_cursor name = td_cursor_split(&notes, (name_size + 3) & ~UINT64_C(3)),
+                               body = td_cursor_split(&notes, size);
+        td_cursor_skip(&notes, -size & 3);
+        same = type == NT_GNU_BUILD_ID && td_cursor_starts_with(name, ELF_NOTE_GNU) &&
+               td_is_recorded_id(body, td_search_text(search, search->module->build_id));
+    }
+    td_text_fini(&text);
     return same;
 }
 
-static const char *anchor_of(const struct td_trace *trace, const struct td_module *kernel)
+static const char *name_of_node(const struct td_kallsyms *list, uint32_t node)
 {
-    return kernel->anchor ? td_trace_text(trace, kernel->anchor) : "_text";
+    const struct td_trace *trace = list->search.library->trace;
+    const struct td_frame *frame =
+        &trace->frames[node < trace->node_count && trace->nodes[node].frame < trace->frame_count
+                           ? trace->nodes[node].frame
+                           : 0];
+    const char *name = frame->module == list->search.module - trace->modules
+                           ? td_symtab_find(&list->table, list->search.module->base + frame->offset + list->shift)
+                           : NULL;
+    return name ? name : "";
 }
 
-/* False, with an empty table, unless the file has the kernel where it was recorded. */
-static bool load_file(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel,
-                      const char *path, struct td_error *err)
+/* A kernel is moved by whole blocks. With another build's names, small functions would not be seen to call each other.
+ */
+static bool fits_when_moved(const struct td_kallsyms *list)
 {
-    struct td_text text = {0};
-    bool ok = read_all(path, &text, err);
-    if (ok && parse(table, trace, td_text_get(&text), anchor_of(trace, kernel)) != kernel->base) {
-        td_symtab_fini(table);
-        ok = td_fail(err, TD_ERR_FORMAT, "%s is not from the kernel and boot that were recorded", path);
+    static const char *const calls[][2] = {{"schedule", "__schedule"},
+                                           {"entry_SYSCALL_64_after_hwframe", "do_syscall_64"},
+                                           {"el0t_64_sync_handler", "el0_svc"}};
+    enum { LEAST_MOVE = 1 << 16 };
+    const struct td_trace *trace = list->search.library->trace;
+    for (uint32_t node = 1; list->shift % LEAST_MOVE == 0 && node < trace->node_count; node++) {
+        const char *callee = name_of_node(list, node);
+        for (size_t i = 0; i < TD_COUNT(calls); i++)
+            if (strcmp(callee, calls[i][1]) == 0 &&
+                strcmp(name_of_node(list, trace->nodes[node].parent), calls[i][0]) == 0)
+                return true;
     }
+    return false;
+}
+
+static void tell(const struct td_kallsyms *list, const char *before, const char *after)
+{
+    char *sentence = td_format("%s%s", before, after);
+    td_basis_add_notice(&list->search.findings->basis, sentence);
+    free(sentence);
+}
+
+static bool try_list(struct td_kallsyms *list, const char *path, enum proof proof)
+{
+    const struct td_search *search = &list->search;
+    const struct td_module *kernel = search->module;
+    struct td_text text = {0};
+    struct td_error why_not;
+    bool is_read = read_all(path, &text, &why_not);
+    uint64_t anchor = is_read ? parse(&list->table, search->library->trace, td_text_get(&text),
+                                      kernel->anchor ? td_search_text(search, kernel->anchor) : "_text")
+                              : 0;
     td_text_fini(&text);
+    list->shift = anchor - kernel->base;
+    list->has_modules = !list->shift;
+
+    bool ok = anchor && (!list->shift || (kernel->base && proof == OF_THIS_BUILD) ||
+                         (proof == BY_THE_USER && fits_when_moved(list)));
+    if (ok)
+        td_search_add_source(search, path);
+    else
+        td_search_note(search, path,
+                       !is_read ? (access(path, F_OK) == 0 ? "it cannot be read" : "not there")
+                       : anchor || proof == BY_THE_USER
+                           ? "not from the kernel and boot that were recorded"
+                           : "its addresses are hidden from this user; see kernel.kptr_restrict");
+    if (proof == BY_THE_USER && !ok)
+        tell(list, path,
+             is_read ? " is not from the kernel and boot that were recorded, so its names are not used."
+                     : " cannot be read as a list of kernel symbols, so its names are not used.");
+    else if (proof == BY_THE_USER && list->shift)
+        tell(list, path,
+             " is from another boot. The stacks suggest that it is of the same kernel, so its names are used, but not "
+             "those of modules.");
+    if (!ok)
+        td_symtab_fini(&list->table);
     return ok;
 }
 
@@ -162,43 +229,104 @@ static void save_excerpt(const struct td_symtab *table, const struct td_trace *t
             continue;
         uint64_t address = module->base + trace->frames[i].offset;
         const char *function = td_symtab_find(table, address);
-        td_text_printf(&text, "%" PRIx64 " %c %s\n", address, function ? 't' : 'd', function ? function : "none");
+        if (function)
+            td_text_printf(&text, "%" PRIx64 " t %s\n%" PRIx64 " d end\n", address, function, address + 1);
     }
     td_memo_write(name, (const struct td_cursor[]){td_cursor_over(td_text_get(&text), text.length + 1)}, 1);
     td_text_fini(&text);
 }
 
-static void load_own(struct td_symtab *table, const struct td_trace *trace, const struct td_module *kernel,
-                     struct td_basis *basis)
+static void find_list(struct td_kallsyms *list)
 {
-    /* These decide who may see its addresses. */
-    static const char *const settings[] = {"kptr_restrict", "perf_event_paranoid"};
+    static const char *const settings[] = {"kptr_restrict", "perf_event_paranoid"}; /* who may see its addresses */
+    const struct td_search *search = &list->search;
+    const struct td_trace *trace = search->library->trace;
     const struct td_memo_name name = {trace->index_path, ".kallsyms", td_index_identity(&trace->index)};
-    struct td_error ignored;
+    bool is_running = is_running_build(search), is_this_boot = is_running && td_recorded_since_boot(trace);
     struct td_cursor excerpt;
     struct td_index memo;
-    if (td_memo_open(&memo, name, &excerpt, 1)) {
-        parse(table, trace, (const char *)excerpt.pos, "");
-        td_index_close(&memo);
-    } else if (is_running_kernel(trace, kernel)) {
-        bool is_read = load_file(table, trace, kernel, "/proc/kallsyms", &ignored);
-        if (is_read)
-            save_excerpt(table, trace, name);
-        for (size_t i = 0; !is_read && i < TD_COUNT(settings); i++)
-            td_basis_consult_setting(basis, settings[i]);
+    if (is_this_boot && try_list(list, "/proc/kallsyms", OF_THIS_BOOT)) {
+        save_excerpt(&list->table, trace, name);
+        return;
     }
+    if (td_memo_open(&memo, name, &excerpt, 1)) {
+        parse(&list->table, trace, (const char *)excerpt.pos, "");
+        *list = (struct td_kallsyms){list->search, list->table, .has_modules = true};
+        td_search_add_source(search, "/proc/kallsyms, as it was when the trace was first opened");
+        td_index_close(&memo);
+        return;
+    }
+    for (size_t i = 0; is_running && i < TD_COUNT(settings); i++)
+        td_basis_consult_setting(&search->findings->basis, settings[i]);
+    if (!is_running)
+        td_search_note(search, "/proc/kallsyms", "this machine runs another kernel");
+    if (!search->module->build_id)
+        return;
+    char *folder = td_build_id_folder(td_search_text(search, search->module->build_id)),
+         *path = td_format("%s/kallsyms", folder);
+    td_basis_consult(&search->findings->basis, path);
+    if (!try_list(list, path, OF_THIS_BUILD) && is_running && !is_this_boot)
+        try_list(list, "/proc/kallsyms", OF_THIS_BUILD);
+    free(folder);
+    free(path);
 }
 
-void td_kallsyms_load(struct td_symtab *table, const struct td_trace *trace, const char *path, struct td_basis *basis,
-                      struct td_error *why_not)
+static struct td_kallsyms *load_list(const struct td_search *search)
 {
-    const struct td_module *kernel = NULL;
-    for (size_t i = 0; i < trace->module_count && !kernel; i++)
-        kernel = trace->modules[i].kind == TD_MODULE_KERNEL ? &trace->modules[i] : NULL;
-    if (kernel && path) {
-        td_basis_consult(basis, path);
-        load_file(table, trace, kernel, path, why_not);
-    } else if (kernel) {
-        load_own(table, trace, kernel, basis);
+    const struct td_trace *trace = search->library->trace;
+    const char *given = search->library->options.kallsyms;
+    struct td_kallsyms *list = td_alloc(1, sizeof *list);
+    list->search = (struct td_search){search->library, NULL, td_findings_new(), search->progress, false};
+    for (size_t i = 0; i < trace->module_count && !list->search.module; i++)
+        list->search.module = trace->modules[i].kind == TD_MODULE_KERNEL ? &trace->modules[i] : NULL;
+    if (given)
+        td_basis_consult(&list->search.findings->basis, given);
+    if (list->search.module && given)
+        try_list(list, given, BY_THE_USER);
+    else if (list->search.module)
+        find_list(list);
+    return list;
+}
+
+void td_kallsyms_free(struct td_kallsyms *kallsyms)
+{
+    if (kallsyms) {
+        td_findings_free(kallsyms->search.findings);
+        td_symtab_fini(&kallsyms->table);
     }
+    free(kallsyms);
+}
+
+static void aim_lookups(struct td_findings *findings, uint64_t base)
+{
+    for (size_t i = 0; i < findings->lookups.count; i++)
+        findings->lookups.items[i].address = base + findings->lookups.items[i].offset;
+}
+
+void td_search_kernel(const struct td_search *search)
+{
+    struct td_library *library = search->library;
+    struct td_findings *findings = search->findings;
+    bool is_kernel = search->module->kind == TD_MODULE_KERNEL;
+    pthread_mutex_lock(&library->kernel_lock);
+    const struct td_kallsyms *list = library->kallsyms = library->kallsyms ? library->kallsyms : load_list(search);
+    pthread_mutex_unlock(&library->kernel_lock);
+
+    const struct td_findings *shared = list->search.findings;
+    td_basis_merge(&findings->basis, &shared->basis);
+    td_text_add(&findings->tried, td_text_get(&shared->tried));
+    aim_lookups(findings, search->module->base + list->shift);
+    if ((is_kernel || list->has_modules) && td_findings_fill(findings, &list->table)) {
+        td_search_add_source(search, td_text_get(&shared->source));
+        return;
+    }
+    if (shared->source.length)
+        td_search_note(search, shared->source.bytes, "it does not have this module where it was recorded");
+    aim_lookups(findings, 0);
+    if (search->module->build_id)
+        td_search_elf(search);
+    if (is_kernel && !findings->source.length && !library->options.kallsyms)
+        td_basis_add_notice(&findings->basis,
+                            "Kernel functions have no names, so waits are harder to tell apart. "
+                            "Give the recorded machine's /proc/kallsyms as --kallsyms, and its files as --symfs.");
 }

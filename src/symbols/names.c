@@ -1,11 +1,8 @@
 #include "symbols/names.h"
-
 #include "base/sort.h"
-#include "symbols/elf.h"
-#include "symbols/kallsyms.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
+#include <stdio.h>
 
 enum part {
     STRING_BYTES = TD_BASIS_PARTS,
@@ -13,7 +10,9 @@ enum part {
     FRAMES,
     NODES,
     ENDS,
+    MODULES,
     FRAME_OF_RAW,
+    SOURCE_OF_RAW,
     STACK_OF_RAW,
     PART_COUNT
 };
@@ -21,145 +20,178 @@ enum part {
 struct td_namer {
     struct td_interner strings;
     TD_VEC(struct td_named_frame) frames;
+    TD_VEC(struct td_named_module) modules;
     struct td_trie stacks;
-    uint32_t *ends, *frame_of_raw, *stack_of_raw;
+    uint32_t *ends, *frame_of_raw, *source_of_raw, *stack_of_raw;
 
     /* Only while it works. */
     const struct td_trace *trace;
+    const struct td_raw *raw;
     const struct td_symbol_options *options;
-    struct td_basis *basis;
-    struct td_symtab kernel;
-    bool kernel_tried;
-    struct td_map frame_ids;
+    struct td_map frame_ids, report_ids;
+    td_ids inlined;           /* lists of frames, outermost first, that each end in 0 */
+    uint32_t *inlined_of_raw; /* where its list starts */
+    td_ids steps;
     struct td_text text;
 };
 
-static void note_refusal(struct td_namer *namer, const struct td_error *why_not)
+static uint32_t intern_frame(struct td_namer *namer, struct td_named_frame frame)
 {
-    if (why_not->code == TD_OK)
-        return;
-    char *sentence = td_format("%s, so its names are not used.", why_not->message);
-    td_basis_add_notice(namer->basis, sentence);
-    free(sentence);
-}
-
-/* Returns `own`, filled for `module`, or the table that the kernel shares with its modules. */
-static const struct td_symtab *load_symbols(struct td_namer *namer, const struct td_module *module,
-                                            struct td_symtab *own)
-{
-    struct td_error why_not = {0};
-    bool in_kallsyms = module->kind == TD_MODULE_KERNEL || module->kind == TD_MODULE_KERNEL_PART;
-    if (module->kind == TD_MODULE_ELF)
-        td_elf_load(own, namer->trace, module, namer->options->symfs, namer->basis, &why_not);
-    if (in_kallsyms && !namer->kernel_tried)
-        td_kallsyms_load(&namer->kernel, namer->trace, namer->options->kallsyms, namer->basis, &why_not);
-    if (in_kallsyms && !namer->kernel_tried && !namer->kernel.symbols.count && why_not.code == TD_OK)
-        td_basis_add_notice(namer->basis,
-                            "Kernel functions have no names, so waits are harder to tell apart. "
-                            "Give the recorded machine's /proc/kallsyms as --kallsyms, and its files as --symfs.");
-    namer->kernel_tried |= in_kallsyms;
-    note_refusal(namer, &why_not);
-    return in_kallsyms ? &namer->kernel : own;
-}
-
-/* A call that never returns can be its function's last instruction, so a return address is looked up one byte back.
- * Kernel stacks also hold interrupted addresses, which are exact, and kernel functions are padded. */
-static const char *find_function(const struct td_symtab *table, const struct td_module *module,
-                                 const struct td_frame *frame)
-{
-    uint64_t address = module->base + frame->offset;
-    const char *name = frame->is_return && !module->in_kernel ? td_symtab_find(table, address - 1) : NULL;
-    return name ? name : td_symtab_find(table, address);
-}
-
-static uint32_t name_frame(struct td_namer *namer, const struct td_module *module, uint64_t offset, const char *symbol)
-{
-    const char *module_name = td_trace_text(namer->trace, module->name);
-    char *demangled = symbol && *symbol == '_' ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
-
-    td_text_truncate(&namer->text, 0);
-    td_text_add(&namer->text, *module_name ? module_name : "[unknown]");
-    td_text_add(&namer->text, "!");
-    size_t function_at = namer->text.length;
-    if (symbol)
-        td_text_add(&namer->text, demangled ? demangled : symbol);
-    else
-        td_text_printf(&namer->text, "0x%" PRIx64, offset);
-    free(demangled);
-
-    uint32_t text = td_intern(&namer->strings, namer->text.bytes), *id = td_map_at(&namer->frame_ids, text);
+    uint32_t *id = td_map_at(&namer->frame_ids, frame.text);
     if (*id == TD_NONE) {
         *id = (uint32_t)namer->frames.count;
-        td_vec_push(&namer->frames, (struct td_named_frame){text, td_intern(&namer->strings, module_name),
-                                                            td_intern(&namer->strings, namer->text.bytes + function_at),
-                                                            symbol != NULL, module->in_kernel});
+        td_vec_push(&namer->frames, frame);
     }
     return *id;
 }
 
-/* Goes module by module, so that only one file's symbols are in memory at a time. */
-static bool name_frames(struct td_namer *namer, const struct td_progress *progress, struct td_error *err)
+static uint32_t name_frame(struct td_namer *namer, const struct td_module *module, const char *function,
+                           const char *source, struct td_named_frame frame)
 {
-    const struct td_trace *trace = namer->trace;
-    size_t count = trace->frame_count - 1;
-    uint64_t *modules = td_alloc(count, sizeof *modules);
-    uint32_t *order = td_alloc(count, sizeof *order);
-    bool ok = true;
+    const char *module_name = td_trace_text(namer->trace, module->name);
+    td_text_truncate(&namer->text, 0);
+    td_text_add(&namer->text, *module_name ? module_name : "[unknown]");
+    td_text_add(&namer->text, "!");
+    td_text_add(&namer->text, function);
+    if (*source && namer->options->shows_lines)
+        td_text_printf(&namer->text, " at %s", source);
+    td_text_add(&namer->text, frame.is_inlined ? " (inlined)" : "");
+    frame.text = td_intern(&namer->strings, namer->text.bytes);
+    frame.module = td_intern(&namer->strings, module_name);
+    frame.function = td_intern(&namer->strings, function);
+    frame.in_kernel = module->in_kernel;
+    return intern_frame(namer, frame);
+}
 
+static uint32_t name_by_offset(struct td_namer *namer, const struct td_frame *frame)
+{
+    char offset[sizeof "0x" + 2 * sizeof frame->offset];
+    if (td_frame_is_cut(frame)) {
+        uint32_t text = td_intern(&namer->strings, "[cut off]");
+        return intern_frame(namer, (struct td_named_frame){text, .function = text, .is_cut = true});
+    }
+    snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
+    return name_frame(namer, &namer->trace->modules[frame->module < namer->trace->module_count ? frame->module : 0],
+                      offset, "", (struct td_named_frame){0});
+}
+
+static void name_by_steps(struct td_namer *namer, const struct td_job_module *item, uint32_t raw, uint32_t innermost)
+{
+    const struct td_findings *findings = item->findings;
+    namer->steps.count = 0;
+    for (uint32_t id = innermost; id; id = findings->steps.items[id].outer)
+        td_vec_push(&namer->steps, id);
+    size_t count = namer->options->hides_inlined ? 1 : namer->steps.count;
+    namer->inlined_of_raw[raw] = count > 1 ? (uint32_t)namer->inlined.count : 0;
     for (size_t i = 0; i < count; i++) {
-        order[i] = (uint32_t)i + 1;
-        modules[i] = trace->frames[i + 1].module < trace->module_count ? trace->frames[i + 1].module : 0;
+        const struct td_step *step = &findings->steps.items[namer->steps.items[namer->steps.count - 1 - i]];
+        uint32_t frame =
+            name_frame(namer, &namer->trace->modules[item->module], td_interner_get(&findings->strings, step->function),
+                       td_interner_get(&findings->strings, step->source),
+                       (struct td_named_frame){.has_symbol = true, .is_inlined = i > 0});
+        if (i)
+            td_vec_push(&namer->inlined, frame);
+        else
+            namer->frame_of_raw[raw] = frame;
     }
-    td_sort(modules, order, count);
-    for (size_t i = 0; ok && i < count;) {
-        const struct td_module *module = &trace->modules[modules[i]];
-        struct td_symtab own = {0};
-        const struct td_symtab *table = load_symbols(namer, module, &own);
-        for (uint64_t current = modules[i]; i < count && modules[i] == current; i++) {
-            const struct td_frame *frame = &trace->frames[order[i]];
-            namer->frame_of_raw[order[i]] =
-                name_frame(namer, module, frame->offset, find_function(table, module, frame));
-        }
-        td_symtab_fini(&own);
-        ok = td_progress_report(progress, "Reading symbols", i, count, err);
+    if (count > 1)
+        td_vec_push(&namer->inlined, 0);
+    namer->source_of_raw[raw] =
+        td_intern(&namer->strings, td_interner_get(&findings->strings, findings->steps.items[innermost].source));
+}
+
+/* A file that was mapped in several ways, or by several paths, is reported once. */
+static void add_report(struct td_namer *namer, struct td_named_module report)
+{
+    const struct td_module *module = &namer->trace->modules[report.module];
+    uint32_t *id = td_map_at(&namer->report_ids,
+                             td_hash_add(td_pair(module->build_id ? module->build_id : module->path, module->pid),
+                                         td_pair(module->name, report.source)));
+    if (*id == TD_NONE) {
+        *id = (uint32_t)namer->modules.count;
+        td_vec_push(&namer->modules, report);
+        return;
     }
-    free(modules);
+    struct td_named_module *first = &namer->modules.items[*id];
+    first->weight += report.weight;
+    first->addresses += report.addresses;
+    first->named += report.named;
+    first->is_pending |= report.is_pending;
+}
+
+static void sort_reports(struct td_namer *namer)
+{
+    size_t count = namer->modules.count;
+    struct td_named_module *unsorted = td_duplicate(namer->modules.items, count, sizeof *unsorted);
+    uint64_t *keys = td_alloc(count, sizeof *keys);
+    uint32_t *order = td_alloc(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        keys[order[i] = i] = ~(uint64_t)unsorted[i].weight;
+    td_sort(keys, order, count);
+    for (size_t i = 0; i < count; i++)
+        namer->modules.items[i] = unsorted[order[i]];
+    td_map_fini(&namer->report_ids);
+    free(unsorted);
+    free(keys);
     free(order);
-    return ok;
+}
+
+static void name_module(struct td_namer *namer, const struct td_job_module *item)
+{
+    const struct td_findings *findings = item->findings;
+    struct td_named_module report = {item->weight, item->module, (uint32_t)item->frame_count, .is_pending = !findings};
+    for (size_t i = 0; findings && i < item->frame_count; i++) {
+        if (findings->lookups.items[i].step) {
+            name_by_steps(namer, item, item->frames[i], findings->lookups.items[i].step);
+            report.named++;
+        }
+    }
+    report.source = findings ? td_intern(&namer->strings, td_text_get(&findings->source)) : 0;
+    report.tried = findings ? td_intern(&namer->strings, td_text_get(&findings->tried)) : 0;
+    add_report(namer, report);
 }
 
 /* Fills `path` with the raw nodes from `node` up to the first that `named` has, and returns that one. */
-static uint32_t climb(const struct td_trace *trace, uint32_t node, const uint32_t *named, td_ids *path)
+static uint32_t climb(const struct td_raw *raw, uint32_t node, const uint32_t *named, td_ids *path)
 {
     path->count = 0;
-    for (; node && node < trace->node_count && !(named && named[node]) && trace->nodes[node].parent < node;
-         node = trace->nodes[node].parent)
+    for (; node && node < raw->node_count && !(named && named[node]) && raw->nodes[node].parent < node;
+         node = raw->nodes[node].parent)
         td_vec_push(path, node);
-    return node < trace->node_count ? node : 0;
+    return node < raw->node_count ? node : 0;
 }
 
 static uint32_t add_frame(struct td_namer *namer, uint32_t onto, uint32_t raw_node)
 {
-    uint32_t frame = namer->trace->nodes[raw_node].frame;
-    return td_trie_child(&namer->stacks, onto, frame < namer->trace->frame_count ? namer->frame_of_raw[frame] : 0);
+    uint32_t frame =
+        namer->raw->nodes[raw_node].frame < namer->raw->frame_count ? namer->raw->nodes[raw_node].frame : 0;
+    onto = td_trie_child(&namer->stacks, onto, namer->frame_of_raw[frame]);
+    for (const uint32_t *inlined = namer->inlined.items + namer->inlined_of_raw[frame]; *inlined; inlined++)
+        onto = td_trie_child(&namer->stacks, onto, *inlined);
+    return onto;
 }
 
 static void name_stacks(struct td_namer *namer)
 {
-    const struct td_trace *trace = namer->trace;
-    uint32_t *named = td_alloc(trace->node_count, sizeof *named); /* of each raw path, once it is needed */
+    const struct td_raw *raw = namer->raw;
+    uint32_t *named = td_alloc(raw->node_count, sizeof *named); /* of each raw path, once it is needed */
+    struct td_map joined = {0};                                 /* dumps make many stacks of the same two paths */
     td_ids path = {0};
 
-    for (size_t i = 0; i < trace->stack_count; i++) {
-        const struct td_stack *stack = &trace->stacks[i];
-        uint32_t node = named[climb(trace, stack->outer ? stack->outer : stack->inner, named, &path)];
-        while (path.count--)
-            node = named[path.items[path.count]] = add_frame(namer, node, path.items[path.count]);
-        for (climb(trace, stack->outer ? stack->inner : 0, NULL, &path); path.count--;)
-            node = add_frame(namer, node, path.items[path.count]);
-        namer->stack_of_raw[i] = node;
+    for (size_t i = 0; i < namer->trace->stack_count; i++) {
+        const struct td_stack *stack = &raw->stacks[i];
+        uint32_t *known = raw->unwound ? td_map_at(&joined, td_pair(stack->inner, stack->outer)) : &(uint32_t){TD_NONE};
+        if (*known == TD_NONE) {
+            *known = named[climb(raw, stack->outer ? stack->outer : stack->inner, named, &path)];
+            while (path.count--)
+                *known = named[path.items[path.count]] = add_frame(namer, *known, path.items[path.count]);
+            for (climb(raw, stack->outer ? stack->inner : 0, NULL, &path); path.count--;)
+                *known = add_frame(namer, *known, path.items[path.count]);
+        }
+        namer->stack_of_raw[i] = *known;
     }
     td_vec_free(&path);
+    td_map_fini(&joined);
     free(named);
 }
 
@@ -171,51 +203,60 @@ static void renumber_stacks(struct td_namer *namer)
     free(moved);
 }
 
-static bool make_names(struct td_namer *namer, struct td_cursor *parts, const struct td_progress *progress,
-                       struct td_error *err)
+static void name_all(struct td_namer *namer, const struct td_harvest *harvest)
 {
-    const struct td_trace *trace = namer->trace;
-    namer->frame_of_raw = td_alloc(trace->frame_count, sizeof *namer->frame_of_raw);
-    namer->stack_of_raw = td_alloc(trace->stack_count, sizeof *namer->stack_of_raw);
+    const struct td_raw *raw = namer->raw;
+    namer->frame_of_raw = td_alloc(raw->frame_count, sizeof *namer->frame_of_raw);
+    namer->source_of_raw = td_alloc(raw->frame_count, sizeof *namer->source_of_raw);
+    namer->inlined_of_raw = td_alloc(raw->frame_count, sizeof *namer->inlined_of_raw);
+    namer->stack_of_raw = td_alloc(namer->trace->stack_count, sizeof *namer->stack_of_raw);
     td_interner_init(&namer->strings);
     td_trie_init(&namer->stacks);
     td_vec_push(&namer->frames, (struct td_named_frame){0});
+    td_vec_push(&namer->inlined, 0);
 
-    bool ok = name_frames(namer, progress, err);
-    if (ok)
-        name_stacks(namer);
+    for (size_t i = 0; i < harvest->modules.count; i++)
+        name_module(namer, &harvest->modules.items[i]);
+    for (size_t i = 1; i < raw->frame_count; i++)
+        namer->frame_of_raw[i] =
+            namer->frame_of_raw[i] ? namer->frame_of_raw[i] : name_by_offset(namer, &raw->frames[i]);
+    sort_reports(namer);
+    name_stacks(namer);
     renumber_stacks(namer);
-    td_symtab_fini(&namer->kernel);
     td_map_fini(&namer->frame_ids);
+    td_vec_free(&namer->inlined);
+    td_vec_free(&namer->steps);
     td_text_fini(&namer->text);
-
-    parts[STRING_BYTES] = TD_MEMO_PART(namer->strings.bytes.bytes, namer->strings.bytes.length);
-    parts[STRING_OFFSETS] = TD_MEMO_PART(namer->strings.offsets.items, namer->strings.offsets.count);
-    parts[FRAMES] = TD_MEMO_PART(namer->frames.items, namer->frames.count);
-    parts[NODES] = TD_MEMO_PART(namer->stacks.nodes.items, namer->stacks.nodes.count);
-    parts[ENDS] = TD_MEMO_PART(namer->ends, namer->stacks.nodes.count);
-    parts[FRAME_OF_RAW] = TD_MEMO_PART(namer->frame_of_raw, trace->frame_count);
-    parts[STACK_OF_RAW] = TD_MEMO_PART(namer->stack_of_raw, trace->stack_count);
-    return ok;
+    free(namer->inlined_of_raw);
 }
 
-bool td_names_load(struct td_names *names, struct td_basis *basis, const struct td_trace *trace,
-                   const struct td_symbol_options *options, const struct td_progress *progress, struct td_error *err)
+static void advise_on_cuts(struct td_basis *basis, const struct td_trace *trace, const struct td_harvest *harvest)
 {
-    const struct td_memo_name name = td_basis_memo(trace, options, ".names");
-    struct td_cursor parts[PART_COUNT];
+    int64_t percent = harvest->cut_weight * 100 / TD_MAX(harvest->stack_weight, 1);
+    const char *advice = trace->dump_count ? "Unwinding needs each program's file (see symbols) and all of the stack: "
+                                             "perf record --call-graph dwarf,65528 saves the most."
+                         : harvest->library.packed ? "They were so when the trace was packed."
+                         : strcmp(td_trace_text(trace, trace->facts.format), td_format_etl.name) == 0
+                             ? "Windows records at most 192 frames; an inverted tree still adds them up."
+                             : "To record deeper ones, raise the sysctl kernel.perf_event_max_stack.";
+    char *sentence = td_format(
+        "%" PRId64 "%% of the stacks lack their outer callers, and are grouped under [cut off]. %s", percent, advice);
+    if (percent)
+        td_basis_add_notice(basis, sentence);
+    free(sentence);
+}
 
-    *names = (struct td_names){0};
-    if (!td_basis_open_memo(basis, &names->memo, name, parts, PART_COUNT)) {
-        td_basis_fini(basis);
-        names->namer = td_alloc(1, sizeof *names->namer);
-        *names->namer = (struct td_namer){.trace = trace, .options = options, .basis = basis};
-        if (!make_names(names->namer, parts, progress, err)) {
-            td_names_fini(names);
-            return false;
-        }
-        td_basis_write_memo(basis, name, parts, PART_COUNT);
-    }
+static void gather_basis(struct td_basis *basis, const struct td_trace *trace, const struct td_harvest *harvest)
+{
+    td_basis_fini(basis);
+    td_basis_merge(basis, &harvest->basis);
+    for (size_t i = 0; i < harvest->modules.count; i++)
+        td_basis_merge(basis, &harvest->modules.items[i].findings->basis);
+    advise_on_cuts(basis, trace, harvest);
+}
+
+static void take_parts(struct td_names *names, const struct td_cursor *parts)
+{
     names->strings = (struct td_strings){(const char *)parts[STRING_BYTES].pos, (const void *)parts[STRING_OFFSETS].pos,
                                          parts[STRING_BYTES].left, parts[STRING_OFFSETS].left / sizeof(uint64_t)};
     names->frames = (const void *)parts[FRAMES].pos;
@@ -225,7 +266,44 @@ bool td_names_load(struct td_names *names, struct td_basis *basis, const struct 
     names->ends = (const void *)parts[ENDS].pos;
     names->frame_of_raw = (const void *)parts[FRAME_OF_RAW].pos;
     names->stack_of_raw = (const void *)parts[STACK_OF_RAW].pos;
+    names->source_of_raw = (const void *)parts[SOURCE_OF_RAW].pos;
+    names->modules = (const void *)parts[MODULES].pos;
+    names->module_count = parts[MODULES].left / sizeof *names->modules;
+}
+
+bool td_names_recall(struct td_names *names, struct td_basis *basis, const struct td_trace *trace,
+                     const struct td_symbol_options *options)
+{
+    struct td_cursor parts[PART_COUNT];
+    *names = (struct td_names){0};
+    if (!td_basis_open_memo(basis, &names->memo, td_basis_memo(trace, options, ".names"), parts, PART_COUNT))
+        return false;
+    take_parts(names, parts);
     return true;
+}
+
+void td_names_make(struct td_names *names, struct td_basis *basis, const struct td_trace *trace,
+                   const struct td_symbol_options *options, const struct td_harvest *harvest)
+{
+    struct td_namer *namer = td_alloc(1, sizeof *namer);
+    struct td_cursor parts[PART_COUNT];
+    *namer = (struct td_namer){.trace = trace, .raw = &harvest->raw, .options = options};
+    name_all(namer, harvest);
+    parts[STRING_BYTES] = TD_MEMO_PART(namer->strings.bytes.bytes, namer->strings.bytes.length);
+    parts[STRING_OFFSETS] = TD_MEMO_PART(namer->strings.offsets.items, namer->strings.offsets.count);
+    parts[FRAMES] = TD_MEMO_PART(namer->frames.items, namer->frames.count);
+    parts[NODES] = TD_MEMO_PART(namer->stacks.nodes.items, namer->stacks.nodes.count);
+    parts[ENDS] = TD_MEMO_PART(namer->ends, namer->stacks.nodes.count);
+    parts[FRAME_OF_RAW] = TD_MEMO_PART(namer->frame_of_raw, trace->frame_count);
+    parts[STACK_OF_RAW] = TD_MEMO_PART(namer->stack_of_raw, trace->stack_count);
+    parts[SOURCE_OF_RAW] = TD_MEMO_PART(namer->source_of_raw, trace->frame_count);
+    parts[MODULES] = TD_MEMO_PART(namer->modules.items, namer->modules.count);
+    *names = (struct td_names){.namer = namer};
+    take_parts(names, parts);
+    if (harvest->status.is_done) {
+        gather_basis(basis, trace, harvest);
+        td_basis_write_memo(basis, td_basis_memo(trace, options, ".names"), parts, PART_COUNT);
+    }
 }
 
 void td_names_fini(struct td_names *names)
@@ -235,7 +313,9 @@ void td_names_fini(struct td_names *names)
         td_interner_fini(&namer->strings);
         td_vec_free(&namer->frames);
         td_trie_fini(&namer->stacks);
+        td_vec_free(&namer->modules);
         free(namer->ends);
+        free(namer->source_of_raw);
         free(namer->frame_of_raw);
         free(namer->stack_of_raw);
         free(namer);

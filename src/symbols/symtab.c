@@ -23,6 +23,8 @@ void td_symtab_sort(struct td_symtab *table, uint64_t end)
     td_sort(starts, order, count);
     for (size_t i = 0; i < count; i++) {
         const struct td_symbol *symbol = &table->symbols.items[order[i]];
+        if (kept && !symbol->size && symbol->start - sorted[kept - 1].start < sorted[kept - 1].size)
+            continue;
         if (!kept || sorted[kept - 1].start != symbol->start)
             sorted[kept++] = *symbol;
         else if (symbol->rank > sorted[kept - 1].rank)
@@ -39,7 +41,7 @@ void td_symtab_sort(struct td_symtab *table, uint64_t end)
     free(order);
 }
 
-const char *td_symtab_find(const struct td_symtab *table, uint64_t address)
+const struct td_symbol *td_symtab_at(const struct td_symtab *table, uint64_t address)
 {
     size_t low = 0, high = table->symbols.count;
     while (low < high) {
@@ -50,9 +52,13 @@ const char *td_symtab_find(const struct td_symtab *table, uint64_t address)
             high = middle;
     }
     const struct td_symbol *symbol = low ? &table->symbols.items[low - 1] : NULL;
-    if (!symbol || address - symbol->start >= symbol->size || !table->names.bytes[symbol->name])
-        return NULL;
-    return table->names.bytes + symbol->name;
+    return symbol && address - symbol->start < symbol->size ? symbol : NULL;
+}
+
+const char *td_symtab_find(const struct td_symtab *table, uint64_t address)
+{
+    const struct td_symbol *symbol = td_symtab_at(table, address);
+    return symbol && table->names.bytes[symbol->name] ? table->names.bytes + symbol->name : NULL;
 }
 
 void td_symtab_fini(struct td_symtab *table)

@@ -17,8 +17,11 @@ struct td_symtab {
 };
 
 void td_symtab_add(struct td_symtab *table, uint64_t start, uint64_t size, struct td_cursor name, int32_t rank);
-/* Call once, after the last symbol is added. One that has no size reaches to the next, or to `end`. */
+/* Call once, after the last symbol is added. One that has no size reaches to the next, or to `end`,
+ * unless it lies within another. */
 void td_symtab_sort(struct td_symtab *table, uint64_t end);
+/* NULL if none holds the address. */
+const struct td_symbol *td_symtab_at(const struct td_symtab *table, uint64_t address);
 /* The name, borrowed from the table, or NULL. O(log symbols). */
 const char *td_symtab_find(const struct td_symtab *table, uint64_t address);
 void td_symtab_fini(struct td_symtab *table);

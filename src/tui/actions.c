@@ -166,6 +166,8 @@ const struct td_action td_actions[] = {
     {"last", ALL, move, TD_LAST, NULL, "Go to the end"},
     {"command", MAIN, command, 0, NULL, "Run an action by its name"},
     {"info", MAIN, td_page_info, 0, NULL, "Show what the trace is, what it lacks, and its notices"},
+    {"symbols", MAIN, td_page_symbols, 0, NULL, "Show where names came from, or were looked for"},
+    {"download-symbols", MAIN | IN(PAGE), td_app_download, 0, NULL, "Download missing symbols, or stop that"},
     {"help", MAIN | IN(EDITOR), td_page_help, 0, "Help", "Show the keys and the columns"},
     {"repaint", ALL, repaint, 0, NULL, "Draw the screen again"},
     {"close", IN(PAGE), td_page_close, 0, "Close", "Close this page"},

@@ -1,6 +1,7 @@
 #include "tui/app.h"
 
 #include "analysis/words.h"
+#include "symbols/stores.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -204,7 +205,7 @@ bool td_app_need_events(struct td_app *app, struct td_error *err)
     struct td_trace trace;
     if (td_trace_has(app->trace, TD_LISTS_EVENTS))
         return true;
-    if (!td_load(&trace, app->recording, true, source->progress, err))
+    if (!td_load(&trace, app->recording, TD_EVERY_EVENT, source->progress, err))
         return false;
     if (trace.facts.saved_ns != app->trace->facts.saved_ns || trace.facts.events != app->trace->facts.events) {
         td_trace_close(&trace);
@@ -219,6 +220,44 @@ bool td_app_need_events(struct td_app *app, struct td_error *err)
     for (size_t i = 0; i < app->history.count; i++)
         forget_ids(&app->history.items[i]);
     return true;
+}
+
+static void forget_named_scope(struct td_view *view)
+{
+    const struct td_column *split =
+        view->scope_plot.graph && view->scope_plot.split ? td_schema_column(view->table, view->scope_plot.split) : NULL;
+    if (split && split->unit == TD_UNIT_NAME)
+        view->scope_plot.graph = NULL;
+}
+
+void td_app_take_names(struct td_app *app)
+{
+    struct td_source *source = app->source;
+    drop_results(app);
+    td_source_take_news(source);
+    forget_named_scope(&app->view);
+    for (size_t i = 0; i < app->history.count; i++)
+        forget_named_scope(&app->history.items[i]);
+    td_page_renew_symbols(app);
+    if (!source->job && source->symbol_options.downloads && !app->overlay.page.title)
+        td_app_say(app, "Downloading is over. {symbols} shows what came.");
+}
+
+void td_app_download(struct td_app *app, int unused)
+{
+    struct td_symbol_options *options = &app->source->symbol_options;
+    struct td_text servers = {0};
+    (void)unused;
+    td_add_servers(app->trace, options, &servers);
+    if (servers.length) {
+        options->downloads = !(options->downloads && app->source->job);
+        td_source_search_again(app->source);
+        td_app_say(app, options->downloads ? "Asking %s. {download-symbols} stops that." : "Stopped asking %s.",
+                   servers.bytes);
+    } else {
+        td_app_say(app, "There is no server to ask. Set DEBUGINFOD_URLS, or give --symbol-path 'srv*URL'.");
+    }
+    td_text_fini(&servers);
 }
 
 static void refresh_scope(struct td_app *app)

@@ -106,6 +106,10 @@ bool td_app_set_filter(struct td_app *app, const char *line, size_t *error_at, s
 void td_app_select(struct td_app *app, struct td_span span);
 /* Indexes the trace again if its events are not listed, and then drops every result. */
 bool td_app_need_events(struct td_app *app, struct td_error *err);
+/* Takes the names that have come, and drops every result. */
+void td_app_take_names(struct td_app *app);
+/* Starts downloading symbols, or stops that. */
+void td_app_download(struct td_app *app, int unused);
 bool td_app_need_hangs(struct td_app *app, struct td_error *err);
 /* Explains the view's subject over its selection. */
 bool td_app_need_why(struct td_app *app, struct td_error *err);
@@ -155,6 +159,8 @@ struct td_box td_box_below(struct td_box box, int rows);
 
 /* frame.c */
 void td_draw_screen(struct td_app *app);
+/* Appends how far the names have come, unless they are all there. */
+void td_add_names_status(const struct td_app *app, struct td_text *text);
 void td_draw_progress(struct td_app *app, const char *stage, uint64_t done, uint64_t total, int64_t left_ns);
 
 /* timeline.c and lanes.c */

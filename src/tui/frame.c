@@ -27,6 +27,16 @@ static void add_selection(const struct td_app *app, struct td_text *text)
     td_text_add(text, ") ");
 }
 
+void td_add_names_status(const struct td_app *app, struct td_text *text)
+{
+    if (!app->source->job)
+        return;
+    const struct td_job_status status = td_job_status(app->source->job);
+    td_text_printf(text, "  %s", status.stage);
+    td_text_add_progress(text, status.done, TD_MAX(status.total, 1U), TD_NULL);
+    td_text_add(text, "  ");
+}
+
 static void draw_header(const struct td_app *app, struct td_pen pen)
 {
     const struct td_facts *facts = &app->trace->facts;
@@ -37,7 +47,9 @@ static void draw_header(const struct td_app *app, struct td_pen pen)
     td_text_add(&facts_text, "  ");
     td_text_add_seconds(&facts_text, facts->duration_ns, 3);
     td_text_printf(&facts_text, facts->cpus ? " s  %u CPU%s" : " s", facts->cpus, facts->cpus == 1 ? "" : "s");
-    if (facts->events_lost) {
+    if (app->source->job) {
+        td_add_names_status(app, &warning);
+    } else if (facts->events_lost) {
         td_text_add(&warning, "  ");
         td_text_add_count(&warning, facts->events_lost);
         td_text_add(&warning, " lost");
@@ -198,7 +210,7 @@ static struct td_pen draw_prompt(const struct td_app *app, struct td_pen line, s
     struct td_text mistake = {0};
 
     td_pen_put(&line, TD_ROLE_TITLE, is_filter ? " Filter: " : " Search: ");
-    const struct td_pen caret = td_input_draw(&prompt->input, line, is_wrong ? prompt->error_at : SIZE_MAX);
+    const struct td_pen caret = td_typing_draw(&prompt->input, line, is_wrong ? prompt->error_at : SIZE_MAX);
     if (is_wrong) {
         td_text_add(&mistake, " ");
         td_text_add_clean(&mistake, prompt->mistake.message);
@@ -300,7 +312,7 @@ void td_draw_screen(struct td_app *app)
     } else if (overlay->prompt.kind) {
         caret = draw_prompt(app, td_pen_at(above_bar, above_bar.height - 1), bar);
     } else {
-        if (!overlay->page.title)
+        if (!overlay->page.title || app->message.length)
             draw_status(app, above_bar);
         draw_bar(app, bar);
     }

@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <unistr.h>
 
-void td_input_set(struct td_input *input, const char *text)
+void td_typing_set(struct td_typing *input, const char *text)
 {
     snprintf(input->text, sizeof input->text, "%s", text);
     input->caret = strlen(input->text);
 }
 
-static size_t neighbour(const struct td_input *input, bool forwards)
+static size_t neighbour(const struct td_typing *input, bool forwards)
 {
     size_t at = input->caret;
     if (forwards ? !input->text[at] : !at)
@@ -21,7 +21,7 @@ static size_t neighbour(const struct td_input *input, bool forwards)
     return at;
 }
 
-static size_t word_start(const struct td_input *input)
+static size_t word_start(const struct td_typing *input)
 {
     size_t at = input->caret;
     while (at && input->text[at - 1] == ' ')
@@ -31,7 +31,7 @@ static size_t word_start(const struct td_input *input)
     return at;
 }
 
-static bool replace(struct td_input *input, size_t first, size_t past, const uint8_t *bytes, size_t size)
+static bool replace(struct td_typing *input, size_t first, size_t past, const uint8_t *bytes, size_t size)
 {
     size_t tail = strlen(input->text + past) + 1;
     if (first + size + tail > sizeof input->text)
@@ -42,7 +42,7 @@ static bool replace(struct td_input *input, size_t first, size_t past, const uin
     return past > first || size;
 }
 
-bool td_input_key(struct td_input *input, uint32_t key)
+bool td_typing_key(struct td_typing *input, uint32_t key)
 {
     uint8_t encoded[4] = {0};
     size_t caret = input->caret, end = strlen(input->text);
@@ -61,7 +61,7 @@ bool td_input_key(struct td_input *input, uint32_t key)
     return false;
 }
 
-struct td_pen td_input_draw(const struct td_input *input, struct td_pen pen, size_t error_at)
+struct td_pen td_typing_draw(const struct td_typing *input, struct td_pen pen, size_t error_at)
 {
     struct td_pen caret = pen;
     const char *next = input->text;

@@ -5,26 +5,26 @@
 #include "tui/view.h"
 
 /* One line being typed, with readline's keys. */
-struct td_input {
+struct td_typing {
     char text[TD_LINE_SIZE];
     size_t caret;
 };
 
-void td_input_set(struct td_input *input, const char *text);
+void td_typing_set(struct td_typing *input, const char *text);
 /* Returns whether the text changed. */
-bool td_input_key(struct td_input *input, uint32_t key);
+bool td_typing_key(struct td_typing *input, uint32_t key);
 /* Returns where the caret is. The text from `error_at` on is shown as wrong. */
-struct td_pen td_input_draw(const struct td_input *input, struct td_pen pen, size_t error_at);
+struct td_pen td_typing_draw(const struct td_typing *input, struct td_pen pen, size_t error_at);
 
 enum td_prompt_kind { TD_PROMPT_NONE, TD_PROMPT_FILTER, TD_PROMPT_SEARCH };
 
 struct td_prompt {
     enum td_prompt_kind kind;
-    struct td_input input;
+    struct td_typing input;
     struct td_view before; /* which Esc returns to */
     struct td_error mistake;
     size_t error_at;
-    TD_VEC(struct td_input) histories[TD_PROMPT_SEARCH + 1];
+    TD_VEC(struct td_typing) histories[TD_PROMPT_SEARCH + 1];
     size_t recalled;
 };
 
@@ -39,7 +39,7 @@ struct td_picker {
     TD_VEC(struct td_choice) choices;
     struct td_text texts;
     void (*pick)(struct td_app *app, int value);
-    struct td_input input;
+    struct td_typing input;
     size_t cursor;
 };
 
@@ -76,6 +76,9 @@ struct td_pen td_picker_draw(struct td_app *app, struct td_box box);
 /* page.c */
 void td_page_help(struct td_app *app, int unused);
 void td_page_info(struct td_app *app, int unused);
+void td_page_symbols(struct td_app *app, int unused);
+/* Brings that page up to date, if it is open. */
+void td_page_renew_symbols(struct td_app *app);
 void td_page_row(struct td_app *app, const struct td_schema *schema, uint32_t row);
 void td_page_details(struct td_app *app, int unused);
 void td_page_close(struct td_app *app, int unused);

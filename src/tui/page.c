@@ -1,6 +1,8 @@
 /* tui/page.c: pages of text over the whole screen: the help, the trace's facts, and the details of a row. */
 #include "analysis/info.h"
+#include "analysis/symbols.h"
 #include "analysis/words.h"
+#include "symbols/stores.h"
 #include "tui/app.h"
 
 static struct td_text *open_page(struct td_app *app, const char *title)
@@ -111,6 +113,35 @@ void td_page_info(struct td_app *app, int unused)
     td_result_fini(&info);
 }
 
+static const char symbols_title[] = "Symbols";
+
+void td_page_renew_symbols(struct td_app *app)
+{
+    struct td_page *page = &app->overlay.page;
+    struct td_text servers = {0};
+    if (page->title != symbols_title)
+        return;
+    td_text_truncate(&page->text, 0);
+    td_add_servers(app->trace, &app->source->symbol_options, &servers);
+    if (servers.length) {
+        td_app_add_hints(app, "  {download-symbols} starts or stops downloading what is missing, from ", &page->text);
+        td_text_printf(&page->text, "%s\n\n", servers.bytes);
+    }
+    if (app->source->names.module_count || !app->source->job)
+        td_symbols_describe(app->source, SIZE_MAX, (size_t)TD_MAX(app->screen.width - 2, 0), &page->text);
+    td_text_fini(&servers);
+}
+
+void td_page_symbols(struct td_app *app, int unused)
+{
+    struct td_error err;
+    (void)unused;
+    if (td_app_check(app, td_source_need_names(app->source, &err), &err)) {
+        open_page(app, symbols_title);
+        td_page_renew_symbols(app);
+    }
+}
+
 void td_page_row(struct td_app *app, const struct td_schema *schema, uint32_t row)
 {
     const struct td_query query = td_app_query(app, schema);
@@ -192,6 +223,7 @@ void td_page_draw(struct td_app *app, struct td_box box)
     page->first_row = TD_CLAMP(page->first_row, 0, rows - body.height);
     td_pen_put(&pen, TD_ROLE_HEADING, " ");
     td_pen_put(&pen, TD_ROLE_HEADING, page->title);
+    td_add_names_status(app, &more);
     if (page->first_row + body.height < rows)
         td_app_add_hints(app, "{down} or {page-down} for more ", &more);
     td_put_cell(app, &pen, TD_ROLE_HEADING, &more, pen.x - pen.end_x);

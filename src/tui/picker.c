@@ -11,7 +11,7 @@ void td_picker_open(struct td_app *app, const char *title, void (*pick)(struct t
     picker->pick = pick;
     picker->choices.count = picker->cursor = 0;
     td_text_truncate(&picker->texts, 0);
-    td_input_set(&picker->input, "");
+    td_typing_set(&picker->input, "");
 }
 
 void td_picker_add(struct td_app *app, const char *name, const char *help, int value, bool is_current)
@@ -56,7 +56,7 @@ void td_picker_key(struct td_app *app, uint32_t key)
     } else if (key == TD_KEY_ENTER && picker->cursor < fitting.count) {
         picker->pick = NULL;
         pick(app, picker->choices.items[fitting.items[picker->cursor]].value);
-    } else if (td_input_key(&picker->input, key)) {
+    } else if (td_typing_key(&picker->input, key)) {
         picker->cursor = 0;
     }
     td_vec_free(&fitting);
@@ -74,7 +74,7 @@ struct td_pen td_picker_draw(struct td_app *app, struct td_box box)
     td_pen_put(&pen, TD_ROLE_HEADING, " ");
     td_pen_put(&pen, TD_ROLE_HEADING, picker->title);
     td_pen_put(&pen, TD_ROLE_HEADING, " (type to narrow): ");
-    const struct td_pen caret = td_input_draw(&picker->input, pen, SIZE_MAX);
+    const struct td_pen caret = td_typing_draw(&picker->input, pen, SIZE_MAX);
 
     list_fitting(picker, &fitting);
     size_t rows = (size_t)(app->pane_lines = TD_MAX(box.height - 1, 1)), first = picker->cursor / rows * rows;

@@ -11,7 +11,7 @@ void td_prompt_open(struct td_app *app, int kind)
     app->view.anchor_ns = TD_NULL;
     td_view_fini(&prompt->before);
     prompt->before = td_view_copy(&app->view);
-    td_input_set(&prompt->input, kind == TD_PROMPT_FILTER ? app->view.filter : "");
+    td_typing_set(&prompt->input, kind == TD_PROMPT_FILTER ? app->view.filter : "");
 }
 
 static void restore_view(struct td_app *app)
@@ -91,8 +91,8 @@ static void recall(struct td_app *app, bool older)
     if (older ? !prompt->recalled : prompt->recalled == count)
         return;
     prompt->recalled += older ? SIZE_MAX : 1;
-    td_input_set(&prompt->input,
-                 prompt->recalled < count ? prompt->histories[prompt->kind].items[prompt->recalled].text : "");
+    td_typing_set(&prompt->input,
+                  prompt->recalled < count ? prompt->histories[prompt->kind].items[prompt->recalled].text : "");
     apply(app);
 }
 
@@ -106,7 +106,7 @@ void td_prompt_key(struct td_app *app, uint32_t key)
         accept(app);
     } else if (key == TD_KEY_UP || key == TD_KEY_DOWN) {
         recall(app, key == TD_KEY_UP);
-    } else if (td_input_key(&prompt->input, key)) {
+    } else if (td_typing_key(&prompt->input, key)) {
         apply(app);
     }
 }

@@ -43,7 +43,7 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
 
 static uint64_t key_of(const struct td_app *app, struct td_line line)
 {
-    return app->tree.nodes.items[node_of(app, line)].frame;
+    return td_value_key(app->source, TD_UNIT_FRAME, app->tree.nodes.items[node_of(app, line)].frame);
 }
 
 static bool can_open(const struct td_app *app, struct td_line line)
@@ -88,8 +88,7 @@ static void draw(struct td_app *app, struct td_box box)
         td_pen_put(&pen, TD_ROLE_TEXT, " ");
         add_text(app, lines[i], &text);
         td_put_tree_label(app, &pen, lines[i], skipped,
-                          app->source->names.frames[key_of(app, lines[i])].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT,
-                          &text);
+                          app->source->names.frames[sums->frame].in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text);
     }
     if (!count)
         td_put_emptiness(app, td_box_below(box, 1), schema_of(app), stack_column(app));
@@ -135,7 +134,7 @@ const struct td_pane td_stacks_pane = {
     "Stacks",   {open_branch, key_of, can_open, add_text},
     add_title,  draw,
     subject_of, enter,
-    reveal,     "{right} open  {open-hot-path} hot path  {invert} invert  {choose} other stacks  {search} search",
+    reveal,     "{right} open  {open-hot-path} hot path  {invert} invert  {choose} other stacks  {symbols} symbols",
 };
 
 static void start_again(struct td_app *app)

@@ -168,7 +168,7 @@ static uint32_t take_key(void)
 }
 
 /* Signals are held back between the look for a key and the sleep, so that none is slept through. */
-uint32_t td_term_key(bool wait)
+uint32_t td_term_key(int wait_ms)
 {
     sigset_t held, before;
     sigemptyset(&held);
@@ -178,9 +178,11 @@ uint32_t td_term_key(bool wait)
     sigprocmask(SIG_BLOCK, &held, &before);
 
     uint32_t key;
-    while ((key = take_key()) == TD_KEY_NONE && wait) {
+    for (const struct timespec limit = {wait_ms / 1000, wait_ms % 1000 * 1000000L};
+         (key = take_key()) == TD_KEY_NONE && wait_ms; wait_ms = TD_MIN(wait_ms, 0)) {
         struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-        if (ppoll(&input, 1, NULL, &before) > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL))
+        if (ppoll(&input, 1, wait_ms < 0 ? NULL : &limit, &before) > 0 &&
+            input.revents & (POLLHUP | POLLERR | POLLNVAL))
             term.hung_up = true;
     }
     sigprocmask(SIG_SETMASK, &before, NULL);

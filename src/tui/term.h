@@ -49,8 +49,8 @@ struct td_box td_term_begin(void);
 /* Shows the frame, with the terminal's cursor at `caret` if that is not NULL. */
 void td_term_end(const struct td_pen *caret);
 void td_term_repaint(void);
-/* Blocks, or returns TD_KEY_NONE at once if no key is there. */
-uint32_t td_term_key(bool wait);
+/* Returns TD_KEY_NONE if no key comes in that time. A negative one has no end. */
+uint32_t td_term_key(int wait_ms);
 
 static inline struct td_pen td_pen_at(struct td_box box, int row)
 {

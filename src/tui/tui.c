@@ -6,13 +6,13 @@
 #include "read/load.h"
 #include "tui/app.h"
 
-enum { PATIENCE_NS = 80 * TD_MS, REPORT_PERIOD_NS = 30 * TD_MS };
+enum { PATIENCE_NS = 80 * TD_MS, REPORT_PERIOD_NS = 30 * TD_MS, POLL_PERIOD_MS = 50, REST_FACTOR = 4 };
 
 struct loop {
     struct td_app app;
     struct td_progress progress;
     struct td_pace pace;
-    int64_t report_due_ns;
+    int64_t report_due_ns, news_due_ns;
     bool is_loading, cancelled;
 };
 
@@ -38,7 +38,7 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
         return !loop->cancelled;
 
     loop->report_due_ns = now_ns + REPORT_PERIOD_NS;
-    for (uint32_t key; !loop->cancelled && (key = td_term_key(false)) != TD_KEY_NONE;) {
+    for (uint32_t key; !loop->cancelled && (key = td_term_key(0)) != TD_KEY_NONE;) {
         const struct td_action *action =
             app->overlay.prompt.kind ? NULL : td_keymap_find(&app->keymap, key, TD_FOCUS_HANGS);
         bool quits = key == TD_KEY_HANG_UP || action == td_action_find("quit") ||
@@ -61,11 +61,11 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
     return !loop->cancelled;
 }
 
-static uint32_t next_key(struct td_app *app, bool wait)
+static uint32_t next_key(struct td_app *app, int wait_ms)
 {
     td_ids *typed = &app->typed_ahead;
     if (!typed->count)
-        return td_term_key(wait);
+        return td_term_key(wait_ms);
     uint32_t key = typed->items[0];
     memmove(typed->items, typed->items + 1, --typed->count * sizeof key);
     return key;
@@ -100,13 +100,28 @@ static void tell_new_notices(struct td_app *app)
     }
 }
 
+/* New names mean new queries, so they are taken only between keys, and for a small part of the time. */
+static void take_news(struct loop *loop)
+{
+    struct td_app *app = &loop->app;
+    int64_t start_ns = td_monotonic_ns();
+    if (!td_source_has_news(app->source) || app->overlay.picker.pick ||
+        (start_ns < loop->news_due_ns && !td_job_status(app->source->job).is_done))
+        return;
+    td_app_take_names(app);
+    td_app_refresh(app);
+    loop->news_due_ns = start_ns + (td_monotonic_ns() - start_ns) * (REST_FACTOR + 1);
+}
+
 /* Keys that are already there are handled before anything is drawn, and in a prompt before anything is queried. */
 static void run_loop(struct loop *loop)
 {
     struct td_app *app = &loop->app;
     while (!app->done) {
-        uint32_t key = next_key(app, false);
+        uint32_t key = next_key(app, 0);
         start_work(loop);
+        if (!key)
+            take_news(loop);
         if (!key || !app->overlay.prompt.kind) {
             unsigned stale = app->stale;
             td_app_refresh(app);
@@ -116,7 +131,7 @@ static void run_loop(struct loop *loop)
             tell_new_notices(app);
             td_draw_screen(app);
         }
-        key = key || app->done ? key : next_key(app, true);
+        key = key || app->done ? key : next_key(app, app->source->job ? POLL_PERIOD_MS : -1);
         start_work(loop);
         if (key)
             handle_key(app, key);
@@ -154,7 +169,8 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
         app->screen = td_term_begin();
         loop->is_loading = true;
         start_work(loop);
-        ok = td_load(&source->trace, options->recording, false, source->progress, err) && start_view(app, options, err);
+        ok = td_load(&source->trace, options->recording, TD_USUAL_TABLES, source->progress, err) &&
+             start_view(app, options, err);
         loop->is_loading = false;
         if (ok)
             run_loop(loop);

@@ -94,8 +94,8 @@ class Etl:
         payload = self.pack("II", pid, tid) + bytes(7 * self.pointer + 8) + wide(name)
         self.event(time, 0x500 + opcode, payload, version=3, tid=creator)
 
-    def image(self, time, pid, base, path, hook=0x1403):
-        self.event(time, hook, self.pack("PPI", base, 0x10000, pid) + bytes(28 + self.pointer) + wide(path), tid=0)
+    def image(self, time, pid, base, path, hook=0x1403, size=0x10000):
+        self.event(time, hook, self.pack("PPI", base, size, pid) + bytes(28 + self.pointer) + wide(path), tid=0)
 
     def interval(self, time, new, old=0, hook=0xF49):
         self.event(time, hook, struct.pack("<III", 0, new // 100, old // 100))

@@ -1,4 +1,5 @@
 """Writes perf.data files, with tracepoint layouts unlike any real kernel's; and rewrites recorded ones."""
+import itertools
 import struct
 
 SAMPLE_TYPE = 0x10000 | 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100 | 0x400
@@ -48,7 +49,8 @@ def padded(text):
 class PerfData:
     """Times are nanoseconds after `zero`. `kernel_ids` is added to the ids in payloads, as in a container."""
 
-    def __init__(self, zero=10**9, kernel_ids=0):
+    def __init__(self, zero=10**9, kernel_ids=0, machine=None, register_mask=0):
+        self.machine, self.register_mask = machine, register_mask
         self.zero, self.kernel_ids = zero, kernel_ids
         self.records = []
         self.build_ids = b""
@@ -71,18 +73,23 @@ class PerfData:
     def mmap(self, time, pid, base, path, size=0x100000, offset=0, misc=2):
         self.side(time, 1, struct.pack("<iiQQQ", pid, pid, base, size, offset) + padded(path), 0, misc=misc)
 
-    def build_id(self, path, digits):
+    def build_id(self, path, digits, misc=2):
         body = struct.pack("<i20sI", -1, bytes.fromhex(digits), 20) + padded(path)
-        self.build_ids += struct.pack("<IHH", 0, 0x8002, 8 + len(body)) + body
+        self.build_ids += struct.pack("<IHH", 0, 0x8000 | misc, 8 + len(body)) + body
 
     def lost(self, time, cpu, count):
         self.side(time, 2, struct.pack("<QQ", CLOCK, count), 0, cpu)
         self.side(None, 13, struct.pack("<Q", count), 0, cpu)
 
-    def sample(self, time, cpu, tid, frames, period=1, event=CLOCK, raw=b""):
+    def sample(self, time, cpu, tid, frames, period=1, event=CLOCK, raw=b"", dump=b""):
         raw += bytes(-(len(raw) + 4) % 8)
         fixed = struct.pack("<QQIIQQQ", event, frames[0] if frames else 0, tid, tid, self.zero + time, cpu, period)
-        self.add(cpu, 9, fixed + struct.pack(f"<Q{len(frames)}QI", len(frames), *frames, len(raw)) + raw)
+        self.add(cpu, 9, fixed + struct.pack(f"<Q{len(frames)}QI", len(frames), *frames, len(raw)) + raw + dump)
+
+    def dump(self, time, tid, registers, stack):
+        """A sample as --call-graph dwarf makes it. `registers` are in the order of the mask's bits."""
+        size = struct.pack("<Q", len(stack))
+        self.sample(time, 0, tid, [], dump=struct.pack(f"<Q{len(registers)}Q", 2, *registers) + size + stack + size)
 
     def kernel_id(self, tid):
         return tid and tid + self.kernel_ids
@@ -117,14 +124,15 @@ class PerfData:
         events = range(CLOCK, WAKING + 1 + len(self.others))
         attrs = b"".join(
             struct.pack(
-                "<IIQQQQQ16xQQ",
+                "<IIQQQQQ32xQ24xQQ",
                 1 if e == CLOCK else 2,
-                64,
+                112,
                 0 if e == CLOCK else e,
                 1,
-                SAMPLE_TYPE,
+                SAMPLE_TYPE | (0x3000 if self.register_mask else 0),
                 0,
                 1 << 18,
+                self.register_mask,
                 104 + 8 * i,
                 8,
             )
@@ -132,21 +140,24 @@ class PerfData:
         )
         attrs_at = 104 + 8 * len(events)
         data_at, tracing = attrs_at + len(attrs), tracing_data(self.others)
-        features_at = data_at + len(data) + 32
+        features = [tracing, self.build_ids]
+        if self.machine:
+            features.append(struct.pack("<I", len(padded(self.machine))) + padded(self.machine))
         header = struct.pack(
             f"<8s6Q16xQ24x{len(events)}Q",
             b"PERFILE2",
             104,
-            80,
+            128,
             attrs_at,
             len(attrs),
             data_at,
             len(data),
-            0b110,
+            0b110 | bool(self.machine) << 6,
             *events,
         )
-        table = struct.pack("<4Q", features_at, len(tracing), features_at + len(tracing), len(self.build_ids))
-        return header + attrs + data + table + tracing + self.build_ids
+        starts = itertools.accumulate(map(len, features), initial=data_at + len(data) + 16 * len(features))
+        table = b"".join(struct.pack("<QQ", start, len(feature)) for start, feature in zip(starts, features))
+        return header + attrs + data + table + b"".join(features)
 
 
 def without_wakes(data):

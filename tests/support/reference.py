@@ -5,6 +5,7 @@ import subprocess
 
 LINE = re.compile(r"\s*(-?\d+)\s+(?:\[(\d+)\]\s+)?(\d+)\.(\d{9}):\s+(.*)")
 SWITCH = re.compile(r"prev_pid=(\d+) .*prev_state=(\S+) ==> .*next_pid=(\d+)")
+NO_NAMES = None, "@plt", "_init"  # perf stretches _init, which has no size, over the stubs after it
 Event = collections.namedtuple("Event", "tid cpu time text stack")
 
 
@@ -53,3 +54,33 @@ def runs_by_switch_records(path):
             totals[event.tid][0] += 1
             totals[event.tid][1] += event.time - since.pop(event.tid)
     return {tid: tuple(total) for tid, total in totals.items()}
+
+
+def stacks_by_perf(data, *options, event=""):
+    """The frames of each sample as perf script names them, leaf first: a name or None, and a path."""
+    command = ["perf", "script", "-f", "-i", data, "--no-inline", "-F", "event,ip,sym,dso", *options]
+    printed = subprocess.check_output(list(map(str, command)), text=True, stderr=subprocess.DEVNULL)
+    return [
+        [
+            (None if name == "[unknown]" else name, path)
+            for name, path in re.findall(r"^\s+\w+ (.*) \((.*)\)$", entry, re.M)
+        ]
+        for entry in printed.rstrip("\n").split("\n\n")
+        if entry.lstrip().startswith(event)
+    ]
+
+
+def disagreements(ours, theirs):
+    """The frames that perf names otherwise, or alone. Its stacks may go on past a frame that is no code."""
+    return [
+        (frame, name)
+        for stack, frames in zip(ours, theirs, strict=True)
+        for frame, (name, _) in zip(stack, frames)
+        if name not in NO_NAMES and frame.split("!", 1)[1] != re.sub("@@?[A-Z].*", "", name)
+    ]
+
+
+def has_frames_of(stack, frames):
+    """Whether all that perf names are in the stack, in order."""
+    rest = iter(frame.split("!", 1)[-1] for frame in stack)
+    return all(re.sub("@@?[A-Z].*", "", name) in rest for name, _ in frames if name not in NO_NAMES)

@@ -40,7 +40,7 @@ void td_etl_compact_survey(struct td_etl *etl, const struct td_etl_record *recor
 /* After it. */
 bool td_etl_compact_settle(struct td_etl_compact *compact, uint32_t build, struct td_error *err);
 /* Safe from any thread. */
-void td_etl_compact_expand(const struct td_etl *etl, size_t batch, struct td_decoded *decoded);
+void td_etl_compact_expand(const struct td_etl *etl, size_t id, struct td_decoded *decoded);
 void td_etl_compact_fini(struct td_etl_compact *compact);
 
 #endif

@@ -17,6 +17,8 @@ const struct td_etl_group_name td_etl_group_names[TD_ETL_GROUPS] = {
     [TD_ETL_DESCRIPTIONS] = {"KernelTraceControl", "MetaData/"}, [TD_ETL_WIN32K] = {"Microsoft-Windows-Win32k", ""},
     [TD_ETL_MULTI_MAIN] = {"Multi-Main", ""}, [TD_ETL_MULTI_WORKER] = {"Multi-Worker", ""},
     [TD_ETL_MULTI_FRAME_RATE] = {"Multi-FrameRate", ""}, [TD_ETL_MULTI_INPUT] = {"Multi-Input", ""},
+    [TD_ETL_RUNTIME] = {"Microsoft-Windows-DotNETRuntime", ""},
+    [TD_ETL_RUNTIME_RUNDOWN] = {"Microsoft-Windows-DotNETRuntimeRundown", ""},
 };
 
 #define TRANSFERS "0a Read/read, 0b Write/write"
@@ -33,6 +35,7 @@ const struct td_etl_group_name td_etl_group_names[TD_ETL_GROUPS] = {
 #define IMAGE2 "P Base, size Size, u32 Pid, x32 Checksum, x32 TimeDateStamp, u8 SignatureLevel, u8 SignatureType, pad2, " \
     "P DefaultBase, pad16, wstr Path"
 
+#define PDB "P Base, u32 Pid, guid Signature, u32 Age, astr PdbName"
 #define CREATE "x32 Options, x32 Attributes, x32 Share, wstr Path"
 #define FILE2 "P Irp, size Tid, P FileObject, P FileKey"
 #define FILE3 "P Irp, P FileObject, P FileKey"
@@ -63,6 +66,9 @@ const struct td_etl_group_name td_etl_group_names[TD_ETL_GROUPS] = {
     {group, 0, "64 Begin", "astr Name, i32 Depth", td_etl_decode_scope}, \
     {group, 0, "65 End", "astr Name, i32 Depth, f32 Ms", td_etl_decode_scope}, \
     {group, 0, "66 Mark/mark", "astr Name", td_etl_decode_mark}
+#define METHOD "x64 MethodID, x64 ModuleID, x64 MethodStartAddress, u32 MethodSize, x32 MethodToken, x32 MethodFlags, " \
+    "wstr MethodNamespace, wstr MethodName, wstr MethodSignature"
+#define MODULE "x64 ModuleID, x64 AssemblyID, x32 ModuleFlags, pad4, wstr ModuleILPath, wstr ModuleNativePath"
 #define MOUSE "x32 Flags, i32 X, i32 Y"
 
 const struct td_etl_declaration td_etl_declarations[] = {
@@ -191,7 +197,8 @@ const struct td_etl_declaration td_etl_declarations[] = {
     {TD_ETL_IMAGE_IDS, 0, "00 Info", "P Base, size Size, u32 Pid, x32 TimeDateStamp, wstr OriginalName", NULL},
     {TD_ETL_IMAGE_IDS, 0, "20 None", "P Base, u32 Pid", NULL},
     {TD_ETL_IMAGE_IDS, 0, "23 DbgID_NB10", "P Base, u32 Pid, u32 Offset, x32 Signature, u32 Age, astr PdbName", NULL},
-    {TD_ETL_IMAGE_IDS, 0, "24 DbgID_RSDS, 25 DbgID_ILRSDS", "P Base, u32 Pid, guid Signature, u32 Age, astr PdbName", NULL},
+    {TD_ETL_IMAGE_IDS, 0, "24 DbgID_RSDS", PDB, td_etl_decode_pdb},
+    {TD_ETL_IMAGE_IDS, 0, "25 DbgID_ILRSDS", PDB, NULL},
     {TD_ETL_IMAGE_IDS, 0, "40 FileVersion", "u32 Size, x32 TimeDateStamp, wstr OriginalName, wstr Description, wstr FileVersion, "
      "wstr BinaryVersion, wstr Language, wstr Product, wstr Company, wstr ProductVersion, wstr FileId, wstr ProgramId", NULL},
     {TD_ETL_MERGED_CONFIG, 0, "20 BuildInfo", "date InstallTime, wstr BuildLab, wstr Product", NULL},
@@ -209,6 +216,10 @@ const struct td_etl_declaration td_etl_declarations[] = {
     {TD_ETL_WIN32K, 0, "25 InputProcessDelay/InputProcessDelay", "x32 Flags, " DELAY, td_etl_decode_ui_delay},
     {TD_ETL_WIN32K, 0, "26 MessageCheckDelay/MessageCheckDelay", "x32 Flags, u32 DelayMs, " DELAY, td_etl_decode_ui_delay},
 
+    {TD_ETL_RUNTIME, 0, "8f MethodLoadVerbose, 90 MethodUnloadVerbose", METHOD, td_etl_decode_method},
+    {TD_ETL_RUNTIME, 0, "98 ModuleLoad, 99 ModuleUnload", MODULE, td_etl_decode_managed_module},
+    {TD_ETL_RUNTIME_RUNDOWN, 0, "8f MethodDCStartVerbose, 90 MethodDCEndVerbose", METHOD, td_etl_decode_method},
+    {TD_ETL_RUNTIME_RUNDOWN, 0, "99 ModuleDCStart, 9a ModuleDCEnd", MODULE, td_etl_decode_managed_module},
     SCOPES(TD_ETL_MULTI_MAIN),
     SCOPES(TD_ETL_MULTI_WORKER),
     {TD_ETL_MULTI_MAIN, 0, "67 ThreadId", "i32 Tid, astr Name", NULL},

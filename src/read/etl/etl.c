@@ -221,6 +221,8 @@ static void etl_free(struct td_etl *etl)
     td_map_fini(&etl->object_names);
     td_map_fini(&etl->init_ids);
     td_vec_free(&etl->inits);
+    td_map_fini(&etl->image_note_ids);
+    td_vec_free(&etl->image_notes);
     td_vec_free(&etl->free_inits);
     td_etl_catalog_fini(&etl->so_far);
     td_etl_catalog_fini(&etl->whole);
@@ -252,4 +254,4 @@ static bool read_etl(struct td_builder *builder, const struct td_input *input, s
     return ok;
 }
 
-const struct td_format td_format_etl = {"etl", recognize, belongs_with, read_etl};
+const struct td_format td_format_etl = {"etl", "etl", recognize, belongs_with, read_etl, NULL};

@@ -38,7 +38,8 @@ static struct td_cursor take_sid(struct td_cursor *payload)
 static struct td_cursor take_owner(struct td_cursor *payload, size_t pointer_size)
 {
     struct td_cursor after = td_cursor_at(*payload, 2 * pointer_size), sid = take_sid(&after), head = sid;
-    if (td_cursor_u8(&head) == 1 && td_cursor_u8(&head) <= MOST_SID_PARTS && td_cursor_uint(&head, 5) == 0) {
+    uint8_t revision = td_cursor_u8(&head), parts = td_cursor_u8(&head);
+    if (revision == 1 && parts <= MOST_SID_PARTS && td_cursor_uint(&head, 5) == 0) {
         *payload = after;
         return sid;
     }

@@ -29,6 +29,12 @@ struct td_etl_disk_init {
     uint32_t thread, logger, stack; /* the stack is that of the thread that logged it */
 };
 
+/* What the last records at one base address said. An image's record and that of its PDB have the same time. */
+struct td_etl_image_note {
+    int64_t pdb_ns, image_ns;
+    uint32_t build_id, debug_name, image;
+};
+
 struct td_etl {
     /* Helper threads read these. */
     struct td_etl_file files[TD_MAX_FILES];
@@ -47,6 +53,8 @@ struct td_etl {
     struct td_map object_names, init_ids; /* by file object; by IRP */
     TD_VEC(struct td_etl_disk_init) inits;
     td_ids free_inits;
+    struct td_map image_note_ids; /* by pid and base address */
+    TD_VEC(struct td_etl_image_note) image_notes;
     struct td_etl_catalog so_far; /* the descriptions that have come by */
     struct td_etl_catalog whole;  /* for `events`: all of the trace's, and the user's */
     struct td_text text;
@@ -93,8 +101,10 @@ void td_etl_list_event(struct td_etl *etl, const struct td_etl_record *record);
 /* sched.c */
 td_etl_decoder td_etl_decode_switch, td_etl_decode_ready, td_etl_decode_sample, td_etl_decode_interval,
     td_etl_decode_interrupt;
+/* images.c */
+td_etl_decoder td_etl_decode_image, td_etl_decode_pdb, td_etl_decode_method, td_etl_decode_managed_module;
 /* lives.c */
-td_etl_decoder td_etl_decode_process, td_etl_decode_thread, td_etl_decode_thread_name, td_etl_decode_image;
+td_etl_decoder td_etl_decode_process, td_etl_decode_thread, td_etl_decode_thread_name;
 /* io.c */
 td_etl_decoder td_etl_decode_disk, td_etl_decode_disk_init, td_etl_decode_file_name, td_etl_decode_file_operation,
     td_etl_decode_file_end, td_etl_decode_net;

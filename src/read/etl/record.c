@@ -57,6 +57,7 @@ static uint16_t modern_hook(uint64_t provider, uint16_t id)
         {0x414f969fe7ef96be, TD_ETL_WIN32K, 0},           {0x4f01d49b8c416c79, TD_ETL_WIN32K, 0},
         {0x49e422a0231cf54b, TD_ETL_MULTI_MAIN, 0},       {0x48fde2a5e9c3da11, TD_ETL_MULTI_WORKER, 0},
         {0x4d79ba6e2b25961d, TD_ETL_MULTI_FRAME_RATE, 0}, {0x4780c6f370e2503b, TD_ETL_MULTI_INPUT, 256},
+        {0x4e12ccbce13c0d23, TD_ETL_RUNTIME, 0},          {0x4609c450a669021c, TD_ETL_RUNTIME_RUNDOWN, 0},
     };
     for (size_t i = 0; i < TD_COUNT(groups); i++)
         if (groups[i].provider == provider && (id & ~UINT8_MAX) == groups[i].first_id)

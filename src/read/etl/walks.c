@@ -6,6 +6,7 @@ enum {
     MAX_CLAIMS = 256,
     /* How many later events of a thread may come between an event and its stack. */
     MAX_UNANSWERED = 8,
+    DEEPEST_WALK = 192,
 };
 
 /* Idle threads share one id, so each CPU's has a slot of its own. */
@@ -195,6 +196,9 @@ static void read_addresses(struct td_etl *etl, struct td_cursor frames, size_t s
         const struct td_address address = {td_cursor_word(&frames, size), etl->walks.addresses.count > 0};
         td_vec_push(&etl->walks.addresses, address);
     }
+    if (etl->walks.addresses.count == DEEPEST_WALK &&
+        !td_etl_is_kernel_address(etl, td_vec_last(&etl->walks.addresses).value, size))
+        td_vec_push(&etl->walks.addresses, (struct td_address){TD_CUT_OFF_ADDRESS, true});
 }
 
 /* Both halves at once: the thread has left the kernel since any earlier event. */

@@ -66,6 +66,12 @@ static void add_event(struct td_perf *perf, struct td_cursor attr)
     event.read_format = td_cursor_u64(&attr);
     uint64_t flags = td_cursor_u64(&attr);
 
+    td_cursor_skip(&attr, 24);
+    event.branch_sample_type = td_cursor_u64(&attr);
+    event.register_mask = td_cursor_u64(&attr);
+    td_cursor_skip(&attr, 20);
+    event.deepest_chain = td_cursor_u16(&attr);
+    event.deepest_chain = event.deepest_chain ? event.deepest_chain : PERF_MAX_STACK_DEPTH;
     event.role = event.type == PERF_TYPE_TRACEPOINT ? TD_PERF_OTHER_TRACEPOINT : TD_PERF_COUNTER;
     event.name = default_name(perf->builder, &event);
     event.counts_time = event.type == PERF_TYPE_SOFTWARE &&
@@ -151,6 +157,7 @@ static void describe_system(struct td_perf *perf, struct td_cursor features[FEAT
                              td_interner_get(&builder->strings, architecture));
     facts->system = td_builder_text(builder, td_trim(system));
     free(system);
+    facts->architecture = architecture;
     td_perf_calls_init(&perf->calls, td_interner_get(&builder->strings, architecture));
 
     uint32_t version = read_string(builder, &features[PERF_VERSION]);
@@ -187,7 +194,7 @@ static bool read_features(struct td_perf *perf, struct td_cursor file, struct td
 
 bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err)
 {
-    struct td_cursor header = file;
+    struct td_cursor header = perf->file = file;
     if (!td_cursor_starts_with(file, "PERFILE2"))
         return td_fail(err, TD_ERR_FORMAT, "it was recorded on a big-endian machine, and such files cannot be read");
     td_cursor_skip(&header, 8);

@@ -153,8 +153,21 @@ static void describe_kernel(struct td_perf *perf, struct td_load *load, struct t
     load->module.anchor = td_intern_bytes(&builder->strings, td_cursor_at(path, strlen(KERNEL_PATH)));
     load->module.base = anchor;
     load->base = TD_MAX(load->base, anchor);
-    load->size = end - load->base;
+    /* An idle CPU's stack still has the code that started it, which lies past the rest, but before x86-64's modules. */
+    const uint64_t startup_size = 32 << 20, modules_start = UINT64_C(0xffffffffc0000000);
+    load->size = end - load->base + (end < modules_start ? TD_MIN(startup_size, modules_start - end) : 0);
     load->offset = load->base - anchor;
+}
+
+/* Generated code, which is known only by its address. */
+static bool is_anonymous(struct td_cursor path)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV", "[anon:", "[heap]"};
+    for (size_t i = 0; i < TD_COUNT(prefixes); i++)
+        if (td_cursor_starts_with(path, prefixes[i]))
+            return true;
+    return false;
 }
 
 static void describe_module(struct td_perf *perf, struct td_load *load, struct td_cursor path)
@@ -173,11 +186,16 @@ static void describe_module(struct td_perf *perf, struct td_load *load, struct t
         load->offset = 0;
         if (td_cursor_starts_with(path, "[") && path.left > 2)
             module->name = td_intern_bytes(&builder->strings, td_cursor_over(path.pos + 1, path.left - 2));
-    } else if (td_cursor_starts_with(path, "//anon")) { /* generated code, known only by its address */
+    } else if (is_anonymous(path)) {
         module->name = td_builder_text(builder, "[anon]");
+        module->kind = TD_MODULE_JIT;
+        module->pid = td_builder_process(builder, load->process)->life.pid;
+        module->inode = 0;
         load->offset = load->base;
-    } else if (td_cursor_starts_with(path, "/")) {
+    } else if (td_cursor_starts_with(path, "/") || (td_cursor_equals(path, "[vdso]") && load->base > UINT32_MAX)) {
         module->kind = TD_MODULE_ELF;
+        module->base = load->offset;
+        module->size = load->size;
     }
 }
 
@@ -222,7 +240,7 @@ bool td_perf_decode_mmap(struct td_perf *perf, const struct td_perf_record *reco
     uint32_t listed = td_map_get(&perf->build_ids, load.module.path);
     if (!load.module.build_id && listed != TD_NONE)
         load.module.build_id = listed;
-    if (load.module.kind == TD_MODULE_ELF && !td_builder_process(builder, load.process)->life.path)
+    if (load.module.kind == TD_MODULE_ELF && *path.pos == '/' && !td_builder_process(builder, load.process)->life.path)
         td_builder_process(builder, load.process)->life.path = load.module.path; /* the program is mapped first */
     if (load.base || !load.module.in_kernel)
         td_space_load(builder, &load);

@@ -36,11 +36,10 @@ static void name_processes(struct td_builder *builder)
 static void sum_up_counters(const struct td_perf *perf)
 {
     struct td_facts *facts = &perf->builder->facts;
-    bool has_stack_dumps = false, has_wakeup = false;
+    bool has_wakeup = false;
 
     for (size_t i = 0; i < perf->events.all.count; i++) {
         const struct td_perf_event *event = &perf->events.all.items[i];
-        has_stack_dumps |= perf->was_sampled[i] && event->sample_type & PERF_SAMPLE_STACK_USER;
         has_wakeup |= event->role == TD_PERF_WAKEUP;
         if (event->role != TD_PERF_COUNTER || !perf->was_sampled[i])
             continue;
@@ -53,9 +52,7 @@ static void sum_up_counters(const struct td_perf *perf)
     if (perf->overwrites)
         td_builder_notice(perf->builder,
                           "This is the end of a ring buffer. Time that some CPU's part lacks is unknown.");
-    if (has_stack_dumps)
-        td_builder_notice(perf->builder,
-                          "Stacks recorded with --call-graph dwarf are not unwound, so user frames are missing.");
+
     if (has_wakeup && !perf->has_waking)
         td_builder_notice(perf->builder, "The trace has sched_wakeup but not sched_waking, so a thread's wake "
                                          "of another CPU can show as an interrupt's.");
@@ -90,6 +87,26 @@ static void sum_up(const struct td_perf *perf)
     sum_up_counters(perf);
 }
 
+static void perf_fini(struct td_perf *perf)
+{
+    free(perf->was_sampled);
+    td_vec_free(&perf->events.all);
+    td_vec_free(&perf->events.streams);
+    td_map_fini(&perf->events.stream_ids);
+    td_map_fini(&perf->build_ids);
+    td_map_fini(&perf->local_tids);
+    td_vec_free(&perf->cpus);
+    td_vec_free(&perf->requests);
+    td_map_fini(&perf->request_ids);
+    td_vec_free(&perf->addresses);
+    td_perf_calls_fini(&perf->calls);
+    td_vec_free(&perf->sockets);
+    td_map_fini(&perf->socket_ids);
+    td_map_fini(&perf->socket_owners);
+    td_vec_free(&perf->listed);
+    td_text_fini(&perf->text);
+}
+
 static bool read_perf(struct td_builder *builder, const struct td_input *input, struct td_error *err)
 {
     struct td_perf perf = {.builder = builder,
@@ -98,24 +115,17 @@ static bool read_perf(struct td_builder *builder, const struct td_input *input, 
     bool ok = td_perf_read_header(&perf, input->files[0], err) && td_perf_read_records(&perf, err);
     if (ok)
         sum_up(&perf);
-
-    free(perf.was_sampled);
-    td_vec_free(&perf.events.all);
-    td_vec_free(&perf.events.streams);
-    td_map_fini(&perf.events.stream_ids);
-    td_map_fini(&perf.build_ids);
-    td_map_fini(&perf.local_tids);
-    td_vec_free(&perf.cpus);
-    td_vec_free(&perf.requests);
-    td_map_fini(&perf.request_ids);
-    td_vec_free(&perf.addresses);
-    td_perf_calls_fini(&perf.calls);
-    td_vec_free(&perf.sockets);
-    td_map_fini(&perf.socket_ids);
-    td_map_fini(&perf.socket_owners);
-    td_vec_free(&perf.listed);
-    td_text_fini(&perf.text);
+    perf_fini(&perf);
     return ok;
 }
 
-const struct td_format td_format_perf = {"perf", recognize, NULL, read_perf};
+static bool scrub(struct td_cursor file, const struct td_scrubbing *scrubbing, struct td_error *err)
+{
+    struct td_perf perf = {.builder = td_builder_new(-1, 0, NULL)}; /* only for the header's strings */
+    bool ok = td_perf_read_header(&perf, file, err) && td_perf_scrub(&perf, scrubbing, err);
+    td_builder_free(perf.builder);
+    perf_fini(&perf);
+    return ok;
+}
+
+const struct td_format td_format_perf = {"perf", "data", recognize, NULL, read_perf, scrub};

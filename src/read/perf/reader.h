@@ -76,7 +76,7 @@ struct td_perf_socket {
 
 struct td_perf {
     struct td_builder *builder;
-    struct td_cursor data;
+    struct td_cursor file, data;
     struct td_perf_events events;
     bool *was_sampled; /* by event */
     TD_VEC(struct td_perf_part) parts;
@@ -115,6 +115,8 @@ static inline struct td_perf_cpu *td_perf_cpu(struct td_perf *perf, int16_t cpu)
     return &perf->cpus.items[cpu];
 }
 
+/* scrub.c: as for td_format. */
+bool td_perf_scrub(struct td_perf *perf, const struct td_scrubbing *scrubbing, struct td_error *err);
 /* header.c: the events, the features, and where the records are. */
 bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err);
 

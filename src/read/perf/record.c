@@ -69,3 +69,28 @@ struct td_cursor td_perf_field_text(struct td_cursor raw, struct td_perf_field f
     td_cursor_skip(&raw, field.offset);
     return td_cursor_split(&raw, field.size);
 }
+
+static void skip_branches(const struct td_perf_event *event, struct td_cursor *rest)
+{
+    enum { HAS_INDEX = 1 << 17, HAS_COUNTERS = 1 << 19, BRANCH_WORDS = 3 };
+    uint64_t count = td_cursor_u64(rest);
+    td_cursor_skip(rest, event->branch_sample_type & HAS_INDEX ? WORD : 0);
+    td_cursor_take(rest, count, (size_t)WORD * (BRANCH_WORDS + (event->branch_sample_type & HAS_COUNTERS ? 1U : 0U)));
+}
+
+struct td_perf_dump td_perf_dump_of(const struct td_perf_event *event, const struct td_perf_sample *sample)
+{
+    struct td_cursor rest = sample->rest;
+    if (event->sample_type & PERF_SAMPLE_BRANCH_STACK)
+        skip_branches(event, &rest);
+    struct td_perf_dump dump = {.whole = rest};
+    uint64_t abi = event->sample_type & PERF_SAMPLE_REGS_USER ? td_cursor_u64(&rest) : 0;
+    dump.is_64_bit = abi == PERF_SAMPLE_REGS_ABI_64;
+    dump.registers = td_cursor_split(&rest, abi ? (size_t)__builtin_popcountll(event->register_mask) * WORD : 0);
+    dump.stack = td_cursor_split(&rest, event->sample_type & PERF_SAMPLE_STACK_USER ? td_cursor_u64(&rest) : 0);
+    uint64_t filled = dump.stack.left ? td_cursor_u64(&rest) : 0;
+    dump.stack.left = TD_MIN(dump.stack.left, filled);
+    dump.whole.left -= rest.left;
+    dump.whole.overrun = rest.overrun;
+    return dump;
+}

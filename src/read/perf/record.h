@@ -75,6 +75,8 @@ struct td_perf_event {
     uint32_t type, name;
     uint64_t config, sample_type, read_format;
     int64_t fixed_period; /* for samples that carry none, or TD_NULL */
+    uint64_t branch_sample_type, register_mask;
+    uint32_t deepest_chain;
     bool counts_time;
     struct td_perf_offsets sample, trailer;
 
@@ -122,7 +124,7 @@ struct td_perf_context {
 
 struct td_perf_sample {
     struct td_perf_context context;
-    struct td_cursor chain, raw;
+    struct td_cursor chain, raw, rest;
 };
 
 void td_perf_event_lay_out(struct td_perf_event *event, bool has_trailer);
@@ -240,8 +242,19 @@ static inline __attribute__((always_inline)) bool td_perf_sample_parse(const str
     }
     if (event->sample_type & PERF_SAMPLE_RAW)
         sample->raw = td_cursor_split(&body, td_cursor_u32(&body));
+    sample->rest = body;
     return !body.overrun;
 }
+
+/* The user's registers and stack in a sample. Either may be empty. */
+struct td_perf_dump {
+    struct td_cursor registers, stack;
+    struct td_cursor whole; /* both, with their lengths */
+    bool is_64_bit;
+};
+
+/* `whole` is overrun if the sample is too short. */
+struct td_perf_dump td_perf_dump_of(const struct td_perf_event *event, const struct td_perf_sample *sample);
 
 /* Sets `raw->overrun` if the payload is too short. */
 static inline __attribute__((always_inline)) uint64_t td_perf_field_value(struct td_cursor *raw,

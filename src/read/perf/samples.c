@@ -41,18 +41,36 @@ static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, co
             td_vec_push(&perf->addresses, (struct td_address){address, is_return});
         is_return = address < (uint64_t)PERF_CONTEXT_MAX;
     }
+    if (perf->addresses.count == td_perf_event_of(perf, digest)->deepest_chain)
+        td_vec_push(&perf->addresses, (struct td_address){TD_CUT_OFF_ADDRESS, true});
     return td_stacks_join(&builder->stacks,
                           td_stacks_part(builder, origin, perf->addresses.items, perf->addresses.count), 0);
 }
 
+/* Only the first address is known of a 32-bit thread, whose dump cannot be unwound. */
+static __attribute__((noinline)) uint32_t add_dump(struct td_perf *perf, const struct td_perf_digest *digest,
+                                                   uint32_t thread, uint32_t stack)
+{
+    const struct td_perf_event *event = td_perf_event_of(perf, digest);
+    const struct td_perf_sample sample = td_perf_sample_of(perf, digest);
+    const struct td_perf_dump dump = td_perf_dump_of(event, &sample);
+    if (dump.whole.overrun || !dump.registers.left)
+        return stack;
+    return td_stacks_add_dump(perf->builder, stack, thread,
+                              (struct td_dump){(uint64_t)(dump.registers.pos - perf->file.pos), event->register_mask,
+                                               (uint64_t)(dump.stack.pos - perf->file.pos),
+                                               dump.is_64_bit ? (uint32_t)dump.stack.left : 0, TD_NONE});
+}
+
 uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
 {
-    if (!digest->chain_hash)
-        return 0;
-    uint32_t *memo = td_stacks_memo(perf->builder, origin.thread, digest->chain_hash);
-    if (*memo == TD_NONE)
+    uint32_t *memo = digest->chain_hash ? td_stacks_memo(perf->builder, origin.thread, digest->chain_hash) : NULL;
+    if (memo && *memo == TD_NONE)
         *memo = resolve_chain(perf, digest, origin);
-    return *memo;
+    uint32_t stack = memo ? *memo : 0;
+    return td_perf_event_of(perf, digest)->sample_type & PERF_SAMPLE_STACK_USER
+               ? add_dump(perf, digest, origin.thread, stack)
+               : stack;
 }
 
 static void add_sample(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)

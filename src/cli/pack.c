@@ -1,0 +1,75 @@
+/* cli/pack.c: the pack command. */
+#include "symbols/pack.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool refuse(const char *path, struct td_error *err)
+{
+    return errno == EEXIST ? td_fail(err, TD_ERR_SYSTEM, "%s is there already, and is left as it is", path)
+                           : td_fail(err, TD_ERR_SYSTEM, "cannot create %s: %s", path, strerror(errno));
+}
+
+static bool write_file(struct td_session *session, struct td_error *err)
+{
+    const char *path = session->arguments->values[TD_OPTION_OUTPUT];
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return refuse(path, err);
+    bool ok = td_pack_write(fd, path, td_job_borrow(session->source.job), &session->progress, err);
+    td_job_give_back(session->source.job);
+    if (close(fd) != 0 && ok)
+        ok = td_fail_errno(err, "cannot write the pack");
+    if (!ok)
+        unlink(path);
+    return ok;
+}
+
+static void tell(const struct td_source *source, const char *path)
+{
+    const struct td_names *names = &source->names;
+    struct td_text text = {0};
+    struct stat status;
+    size_t named = 0, count = 0;
+    for (size_t i = 0; i < names->module_count; i++) {
+        count += names->modules[i].module != 0;
+        named += names->modules[i].named > 0;
+    }
+    td_text_add(&text, "Wrote ");
+    td_text_add_clean(&text, path);
+    td_text_add(&text, ", ");
+    td_text_add_size(&text, stat(path, &status) == 0 ? status.st_size : 0);
+    td_text_printf(&text, ", with names for %zu of %zu modules.", named, count);
+    td_text_add(&text, source->trace.dump_count ? " It has unwound frames in place of the stack dumps." : "");
+    td_text_add(&text, named < count ? " 'tracedig symbols' says what is missing." : "");
+    td_print_paragraph(text.bytes, 0);
+    td_text_fini(&text);
+}
+
+/* The pack has every frame and line, so that whoever opens it can choose. */
+bool td_run_pack(struct td_session *session, struct td_error *err)
+{
+    const struct td_arguments *arguments = session->arguments;
+    const char *path = arguments->values[TD_OPTION_OUTPUT];
+    struct td_source *source = &session->source;
+    if (!path)
+        return td_fail(err, TD_ERR_USAGE, "pack needs -o FILE, such as -o hang.zip");
+    if (arguments->filters.count || arguments->values[TD_OPTION_RANGE])
+        return td_fail(err, TD_ERR_USAGE, "a pack holds the whole trace, so pack takes no --range or --where");
+    if (access(path, F_OK) == 0) {
+        errno = EEXIST;
+        return refuse(path, err);
+    }
+    session->depth = TD_EVERY_STACK;
+    source->symbol_options.shows_lines = !source->symbol_options.hides_inlined;
+    if (!td_session_open(session, err))
+        return false;
+    td_source_search_again(source);
+    if (!td_job_wait(source->job, INT64_MAX, &session->progress, err) || !td_session_guard(session, write_file, err) ||
+        !td_source_need_names(source, err))
+        return false;
+    tell(source, path);
+    return true;
+}
