@@ -43,7 +43,7 @@ class Files(unittest.TestCase):
         self.assertEqual(functions(trace, *symfs), [None, "exported", "exported", None])
         report = module_report(trace, *symfs)
         self.assertEqual((report["addresses"], report["named"], report["share"]), (4, 2, 100))
-        self.assertIn("exported names only", report["source"])
+        self.assertIn("exports of", report["source"])
         self.assertIn(f"{by_id(self.library)}.debug: not there", run("symbols", trace, *symfs).stdout)
 
     def test_a_debug_file_is_found_when_it_comes_and_serves_without_the_program(self):
@@ -126,6 +126,15 @@ class Frames(unittest.TestCase):
                 self.assertEqual((function, source), (frames[-1][0], frames[0][1]))
             plain = {tuple(stack) for stack, in rows(trace, "samples", "stack", "--no-inline", *symfs)}
             self.assertEqual(plain, {("libsample.so!hidden",), ("libsample.so!exported",)})
+
+    def test_code_that_the_linker_dropped_lends_no_frames_or_lines(self):
+        dropped = '__attribute__((visibility("hidden"))) void dropped(void) {' + "between();" * 300 + "}"
+        for version in 4, 5:
+            library = Library(SOURCE + dropped, f"-gdwarf-{version}", "-ffunction-sections", "-Wl,--gc-sections")
+            trace = library.trace(*library.symbols["exported"])
+            for source, stack in rows(trace, "samples", "source,stack", "--symfs", library.file.parent):
+                self.assertIn(source, (None, "<stdin>:7"))
+                self.assertEqual(stack, ["libsample.so!exported"])
 
     def test_cxx_and_rust_names(self):
         names = {

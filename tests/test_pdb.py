@@ -195,6 +195,14 @@ class Downloads(unittest.TestCase):
         self.server.files["/" + in_store()] = pdb
         self.assertEqual(self.download(), ["work"])
 
+    def test_a_broken_server_is_reported_and_left_alone(self):
+        for name in "sample.pdb", "sample.pd_", "file.ptr":
+            for path in in_store(name), in_store(name).lower():
+                self.server.files["/" + path] = lambda request: request.answer(500, {})
+        shown = run("symbols", self.trace, *self.options, "--download-symbols")
+        self.assertIn(f"Nothing more was asked of {self.server.url}", shown.stderr)
+        self.assertEqual(len(self.server.asked), 4)
+
     def test_a_name_from_the_trace_steers_no_url(self):
         for name in "..", "a?b.pdb", "../../up.pdb", "a#b %2e.pdb":
             self.trace = trace_of_work(pdb_name=name)

@@ -61,7 +61,16 @@ class Unwinding(unittest.TestCase):
     def test_through_libc_and_a_signal_without_frame_pointers(self):
         for flags in ["-g"], ["-g", "-fno-asynchronous-unwind-tables", "-no-pie"]:
             program, dump = new_folder() / "dump", new_folder() / "bytes"
-            tool("cc", "-O2", "-fomit-frame-pointer", *flags, TOP / "tests/workload/dump.c", "-o", program)
+            tool(
+                "cc",
+                "-O2",
+                "-fomit-frame-pointer",
+                "-D_GNU_SOURCE",
+                *flags,
+                TOP / "tests/workload/dump.c",
+                "-o",
+                program,
+            )
             data = PerfData(machine="x86_64", register_mask=2**24 - 1)
             for start, end, offset, path in re.findall(r"(\w+)-(\w+) r-xp (\w+) .* (/.*)", tool(program, dump)):
                 data.mmap(0, 10, int(start, 16), path, int(end, 16) - int(start, 16), int(offset, 16))

@@ -2,6 +2,8 @@
 
 enum { MODULE_WIDTH = 22, SHARE_WIDTH = 6, NAMED_WIDTH = 5, SOURCE_AT = MODULE_WIDTH + SHARE_WIDTH + NAMED_WIDTH + 8 };
 
+enum { ALWAYS_SHOWN = 30, LEAST_PART = 1000 };
+
 static int64_t total_weight(const struct td_names *names)
 {
     int64_t total = 0;
@@ -50,10 +52,25 @@ void td_symbols_list(struct td_source *source, struct td_result *result)
     }
 }
 
+/* Only the busiest are compared. */
+static bool has_namesake(const struct td_source *source, const struct td_named_module *item)
+{
+    enum { MOST_COMPARED = 500 };
+    for (size_t i = 0; i < TD_MIN(source->names.module_count, (size_t)MOST_COMPARED); i++)
+        if (&source->names.modules[i] != item &&
+            source->trace.modules[source->names.modules[i].module].name == source->trace.modules[item->module].name)
+            return true;
+    return false;
+}
+
 static void add_label(const struct td_source *source, const struct td_named_module *item, struct td_text *text)
 {
     const struct td_module *module = &source->trace.modules[item->module];
-    td_text_add_clean(text, name_of(&source->trace, module));
+    const char *path = td_trace_text(&source->trace, module->path), *folder = td_file_name(path);
+    for (folder -= folder > path; folder > path && !strchr("/\\", folder[-1]);)
+        folder--;
+    td_text_add_clean(text,
+                      *folder && !module->pid && has_namesake(source, item) ? folder : name_of(&source->trace, module));
     if (module->pid)
         td_text_printf(text, " %u", module->pid);
 }
@@ -112,6 +129,8 @@ void td_symbols_describe(const struct td_source *source, size_t limit, size_t wi
     const struct td_names *names = &source->names;
     int64_t total = total_weight(names);
     size_t count = TD_MIN(names->module_count, limit);
+    while (limit == SIZE_MAX && count > ALWAYS_SHOWN && names->modules[count - 1].weight * LEAST_PART < total)
+        count--;
     if (names->module_count)
         td_text_printf(text, "%-*s  %*s  %*s  FROM\n", MODULE_WIDTH + 2, "MODULE", SHARE_WIDTH, "FRAMES", NAMED_WIDTH,
                        "NAMED");
@@ -119,6 +138,9 @@ void td_symbols_describe(const struct td_source *source, size_t limit, size_t wi
         td_text_add(text, "The trace has no stacks or samples, so it needs no names.\n");
     for (size_t i = 0; i < count; i++)
         add_line(source, &names->modules[i], total, width, text);
+    if (count < names->module_count && limit == SIZE_MAX)
+        td_text_printf(text, "  and %zu more, each under 0.1%%; tracedig symbols --limit %zu lists all\n",
+                       names->module_count - count, names->module_count);
     for (size_t i = 0; i < count; i++)
         if (names->modules[i].named < names->modules[i].addresses && names->modules[i].tried)
             add_search(source, &names->modules[i], text);

@@ -54,7 +54,7 @@ bool td_run_pack(struct td_session *session, struct td_error *err)
     const struct td_arguments *arguments = session->arguments;
     const char *path = arguments->values[TD_OPTION_OUTPUT];
     struct td_source *source = &session->source;
-    if (!path)
+    if (!path || strcmp(path, "-") == 0)
         return td_fail(err, TD_ERR_USAGE, "pack needs -o FILE, such as -o hang.zip");
     if (arguments->filters.count || arguments->values[TD_OPTION_RANGE])
         return td_fail(err, TD_ERR_USAGE, "a pack holds the whole trace, so pack takes no --range or --where");

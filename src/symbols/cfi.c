@@ -80,12 +80,12 @@ struct td_rule *td_rule_at(const struct td_machine *machine, Dwarf_CFI *cfi, uin
     dwarf_frame_info(frame, NULL, NULL, &head.is_signal);
     bool has_address = dwarf_frame_cfa(frame, &ops, &count) == 0;
     recipes[head.count++] = recipe_of(FRAME_ADDRESS, ops, has_address ? count : 0);
-    for (uint8_t i = 0; i < TD_MOST_REGISTERS; i++) {
+    for (int i = 0; i < TD_MOST_REGISTERS; i++) {
         if (i == machine->stack_pointer || dwarf_frame_register(frame, i, room, &ops, &count) != 0)
             continue;
         head.is_root |= i == machine->return_address && !count && ops;
         if (count)
-            recipes[head.count++] = recipe_of(i, ops, count);
+            recipes[head.count++] = recipe_of((uint8_t)i, ops, count);
     }
     free(frame);
 

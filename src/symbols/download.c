@@ -14,6 +14,8 @@
 enum {
     MISS_HOURS = 12,
     USUAL_TIMEOUT_S = 30,
+    MOST_FAILURES = 4, /* in a row */
+    FIRST_SERVER_ERROR = 500,
     MOST_REDIRECTS = 5,
     SPARE_DISK_BYTES = 256 << 20,
     LARGEST_FILE_GB = 16,
@@ -129,6 +131,18 @@ static CURLcode perform(struct transfer *transfer, const char *url, long *status
     return code;
 }
 
+static void give_up(const struct td_search *search, const char *url, const char *reason)
+{
+    char *server = td_format("%.*s", (int)((size_t)(host_of(url) - url) + strcspn(host_of(url), "/")), url);
+    struct td_text sentence = {0};
+    td_text_add(&sentence, "Nothing more was asked of ");
+    td_url_add_shown(server, &sentence);
+    td_text_printf(&sentence, ": %s.", reason);
+    td_basis_add_notice(&search->findings->basis, sentence.bytes);
+    td_text_fini(&sentence);
+    free(server);
+}
+
 /* The file has no name until it has been checked, so nothing is left of one that breaks off. */
 static bool fetch(const struct td_search *search, const char *url, struct td_cache_entry *scratch,
                   struct td_mapping *file, bool *is_missing, struct td_error *err)
@@ -136,8 +150,10 @@ static bool fetch(const struct td_search *search, const char *url, struct td_cac
     uint64_t server = XXH3_64bits(url, (size_t)(host_of(url) - url) + strcspn(host_of(url), "/"));
     struct transfer transfer = {search, .fd = -1};
     long status = 0;
-    if (td_map_get(&search->library->silent_servers, server) != TD_NONE)
-        return td_fail(err, TD_ERR_SYSTEM, "not asked, since the server did not answer before");
+    uint32_t *failures = td_map_at(&search->library->server_failures, server);
+    *failures = *failures == TD_NONE ? 0 : *failures;
+    if (*failures >= MOST_FAILURES)
+        return td_fail(err, TD_ERR_SYSTEM, "not asked, since the server failed before");
     if (!load_curl(err) || !td_cache_scratch(scratch, &transfer.fd, err))
         return false;
 
@@ -145,8 +161,10 @@ static bool fetch(const struct td_search *search, const char *url, struct td_cac
     bool ok = code == CURLE_OK && td_mapping_open_copy(file, transfer.fd, &transfer.error);
     close(transfer.fd);
     *is_missing = status == NOT_FOUND;
-    if (code != CURLE_OK && !status && transfer.error.code == TD_OK)
-        *td_map_at(&search->library->silent_servers, server) = 0;
+    bool is_silent = code != CURLE_OK && !status && transfer.error.code == TD_OK;
+    *failures = is_silent ? MOST_FAILURES : status >= FIRST_SERVER_ERROR ? *failures + 1 : 0;
+    if (*failures >= MOST_FAILURES)
+        give_up(search, url, is_silent ? curl.easy_strerror(code) : "it answers with errors");
     if (ok || transfer.error.code != TD_OK) {
         *err = transfer.error;
         return ok;

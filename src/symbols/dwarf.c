@@ -94,25 +94,31 @@ static void enter_function(struct unit *unit, Dwarf_Die *entry)
     }
 }
 
-/* Returns whether its children may describe a lookup. */
-static bool enter(struct unit *unit, Dwarf_Die *entry)
+enum scope { SKIPPED, OUTSIDE, INSIDE /* of a function that has a lookup */ };
+
+/* What was inlined into a dropped function has addresses just above 0, where other code may lie. */
+static enum scope enter(struct unit *unit, Dwarf_Die *entry, enum scope scope)
 {
     int tag = dwarf_tag(entry);
-    if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
-        return tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-               tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
-    if (!find_within(unit, entry))
-        return tag == DW_TAG_subprogram && !dwarf_hasattr(entry, DW_AT_declaration); /* it may hold a lambda */
-    (tag == DW_TAG_subprogram ? enter_function : enter_inlined)(unit, entry);
-    return true;
+    if (tag == DW_TAG_subprogram && !find_within(unit, entry))
+        return dwarf_hasattr(entry, DW_AT_declaration) ? SKIPPED : OUTSIDE; /* it may hold a lambda */
+    if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && scope == INSIDE && find_within(unit, entry))) {
+        (tag == DW_TAG_subprogram ? enter_function : enter_inlined)(unit, entry);
+        return INSIDE;
+    }
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+                   tag == DW_TAG_structure_type
+               ? scope
+               : SKIPPED;
 }
 
 static void walk_entries(struct unit *unit)
 {
     Dwarf_Die path[DEEPEST_ENTRY];
+    enum scope scopes[DEEPEST_ENTRY + 1] = {OUTSIDE};
     for (size_t depth = dwarf_child(&unit->top, &path[0]) == 0; depth;) {
-        if (enter(unit, &path[depth - 1]) && depth < DEEPEST_ENTRY &&
-            dwarf_child(&path[depth - 1], &path[depth]) == 0) {
+        scopes[depth] = enter(unit, &path[depth - 1], scopes[depth - 1]);
+        if (scopes[depth] != SKIPPED && depth < DEEPEST_ENTRY && dwarf_child(&path[depth - 1], &path[depth]) == 0) {
             depth++;
             continue;
         }
@@ -121,14 +127,41 @@ static void walk_entries(struct unit *unit)
     }
 }
 
+/* libdw mixes the lines of dropped code with the others. They reach as far as a sequence ends where no live code does.
+ */
+static Dwarf_Addr end_of_dropped_lines(struct unit *unit)
+{
+    struct td_map live_ends = {0};
+    Dwarf_Addr base, start, end, limit = 0;
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(&unit->top, &lines, &count) != 0 || dwarf_lineaddr(dwarf_onesrcline(lines, 0), &start) != 0 ||
+        start > 1)
+        return 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit->top, next, &base, &start, &end)) > 0;)
+        if (start > 1)
+            *td_map_at(&live_ends, end) = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_end = false;
+        dwarf_lineendsequence(dwarf_onesrcline(lines, i), &is_end);
+        if (is_end && dwarf_lineaddr(dwarf_onesrcline(lines, i), &end) == 0 &&
+            td_map_remove(&live_ends, end) == TD_NONE)
+            limit = end + 1;
+    }
+    td_map_fini(&live_ends);
+    return limit;
+}
+
 static void add_lines(struct unit *unit)
 {
+    Dwarf_Addr sound_from = UINT64_MAX;
     find_within(unit, &unit->top);
     for (size_t i = 0; i < unit->within.count; i++) {
         struct td_lookup *lookup = &unit->findings->lookups.items[unit->within.items[i]];
-        Dwarf_Line *line = lookup->step && (unit->shows_lines || !lookup->is_return)
-                               ? dwarf_getsrc_die(&unit->top, lookup->address)
-                               : NULL;
+        if (!lookup->step || (lookup->is_return && !unit->shows_lines))
+            continue;
+        sound_from = sound_from == UINT64_MAX ? end_of_dropped_lines(unit) : sound_from;
+        Dwarf_Line *line = lookup->address >= sound_from ? dwarf_getsrc_die(&unit->top, lookup->address) : NULL;
         int number;
         if (line && dwarf_lineno(line, &number) == 0 && number > 0)
             lookup->step = with_source(unit->findings, lookup->step,

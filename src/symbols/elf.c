@@ -239,8 +239,12 @@ bool td_binary_find_program(const struct td_search *search, struct td_binary *bi
         return false;
     binary->program.found = (struct td_wanted){check_elf, .context = &identity};
     try_local_programs(search, binary, &identity);
-    if (is_needed && *identity.build_id)
-        td_search_debuginfod(search, &binary->program.found, identity.build_id, "executable");
+    struct td_search remote = *search;
+    bool had_servers_left = search->findings->has_servers_left;
+    remote.uses_network &= is_needed;
+    if (*identity.build_id)
+        td_search_debuginfod(&remote, &binary->program.found, identity.build_id, "executable");
+    search->findings->has_servers_left &= is_needed || had_servers_left;
 
     td_text_truncate(&binary->build_id, 0);
     if (open_found(&binary->program))

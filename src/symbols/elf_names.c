@@ -143,7 +143,7 @@ static void read_tables(const struct td_search *search, const struct td_binary *
     } else if (whole->elf) {
         try_breakpad(search, binary);
         bool is_whole = add_mini_symbols(reading, whole->elf);
-        char *source = td_format("%s (%s)", whole->found.place, is_whole ? "MiniDebugInfo" : "exported names only");
+        char *source = td_format("%s of %s", is_whole ? "MiniDebugInfo" : "exports", whole->found.place);
         if (add_symbols(reading, whole->elf, ".dynsym") || is_whole)
             td_search_add_source(search, source);
         else

@@ -34,6 +34,15 @@ static bool report(void *context, const char *stage, uint64_t done, uint64_t tot
     return !__atomic_load_n(&job->is_cancelled, __ATOMIC_RELAXED);
 }
 
+/* One file's progress is part of that through the modules. */
+static bool report_download(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    enum { PARTS = 100 };
+    const struct td_job *job = context;
+    return report(context, stage, job->searched * PARTS + (total ? TD_MIN(done, total) * PARTS / total : 0),
+                  job->harvest.modules.count * PARTS);
+}
+
 static uint32_t module_of(const struct td_trace *trace, const struct td_frame *frame)
 {
     return frame->module < trace->module_count ? frame->module : 0;
@@ -73,7 +82,7 @@ static void list_modules(struct td_job *job, struct td_raw raw, const struct td_
     sort_frames(job, &raw, raw.frame_count - 1);
     struct td_harvest *harvest = td_job_borrow(job);
     harvest->raw = raw;
-    harvest->stack_weight = weights[0];
+    harvest->weights = weights;
     td_basis_merge(&harvest->basis, basis);
     for (size_t i = 0; i + 1 < raw.frame_count; i++) {
         const struct td_frame *frame = &raw.frames[job->frames[i]];
@@ -90,7 +99,6 @@ static void list_modules(struct td_job *job, struct td_raw raw, const struct td_
     if (harvest->modules.count)
         qsort(harvest->modules.items, harvest->modules.count, sizeof *harvest->modules.items, compare_weights);
     td_job_give_back(job);
-    free(weights);
 }
 
 static void take_names_from_trace(const struct td_search *search)
@@ -122,7 +130,8 @@ static void search_module(struct td_job *job, struct td_job_module *item, bool u
                                                                 [TD_MODULE_JIT] = td_search_jit,
                                                                 [TD_MODULE_NAMED] = take_names_from_trace};
     const struct td_search search = {&job->harvest.library, &job->trace->modules[item->module], td_findings_new(),
-                                     &job->progress, uses_network};
+                                     uses_network ? &(struct td_progress){report_download, job} : &job->progress,
+                                     uses_network};
     uint32_t kind = search.module->kind < TD_COUNT(sources) ? search.module->kind : TD_MODULE_UNNAMED;
     for (size_t i = 0; i < item->frame_count; i++) {
         const struct td_frame *frame = &job->harvest.raw.frames[item->frames[i]];
@@ -230,6 +239,7 @@ void td_job_free(struct td_job *job)
     td_raw_fini(&job->harvest.raw);
     td_basis_fini(&job->harvest.basis);
     td_library_fini(&job->harvest.library);
+    free(job->harvest.weights);
     free(job->frames);
     free(job);
 }

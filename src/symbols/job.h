@@ -25,7 +25,8 @@ struct td_harvest {
     struct td_library library;
     struct td_raw raw;
     TD_VEC(struct td_job_module) modules;
-    int64_t stack_weight, cut_weight;
+    int64_t *weights; /* as td_raw_weigh() gives them */
+    int64_t cut_weight;
     struct td_basis basis; /* of all but the modules' names */
     struct td_job_status status;
 };

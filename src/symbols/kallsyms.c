@@ -181,6 +181,14 @@ static void tell(const struct td_kallsyms *list, const char *before, const char 
     free(sentence);
 }
 
+static bool has_names(const struct td_symtab *table)
+{
+    for (size_t i = 0; i < table->names.length; i++)
+        if (table->names.bytes[i])
+            return true;
+    return false;
+}
+
 static bool try_list(struct td_kallsyms *list, const char *path, enum proof proof)
 {
     const struct td_search *search = &list->search;
@@ -192,6 +200,7 @@ static bool try_list(struct td_kallsyms *list, const char *path, enum proof proo
                                       kernel->anchor ? td_search_text(search, kernel->anchor) : "_text")
                               : 0;
     td_text_fini(&text);
+    is_read = is_read && (anchor || proof != BY_THE_USER || has_names(&list->table));
     list->shift = anchor - kernel->base;
     list->has_modules = !list->shift;
 

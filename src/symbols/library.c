@@ -107,7 +107,7 @@ void td_library_fini(struct td_library *library)
     td_packed_free(library->packed);
     td_kallsyms_free(library->kallsyms);
     td_map_fini(&library->pids);
-    td_map_fini(&library->silent_servers);
+    td_map_fini(&library->server_failures);
     free(library->folder);
     free(library->downloads);
 }

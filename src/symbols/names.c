@@ -32,6 +32,9 @@ struct td_namer {
     td_ids inlined;           /* lists of frames, outermost first, that each end in 0 */
     uint32_t *inlined_of_raw; /* where its list starts */
     td_ids steps;
+    const int64_t *weights;
+    int64_t cut_weight;
+    bool has_cuts;
     struct td_text text;
 };
 
@@ -161,10 +164,28 @@ static uint32_t climb(const struct td_raw *raw, uint32_t node, const uint32_t *n
     return node < raw->node_count ? node : 0;
 }
 
+/* Unwinding cannot always tell that it has come to the end, but the name can. */
+static bool is_start(const struct td_namer *namer, uint32_t raw_frame)
+{
+    static const char *const starts[] = {"_start",  "__start_context", "clone",       "clone3",
+                                         "__clone", "__clone3",        "thread_start"};
+    const char *function =
+        td_interner_get(&namer->strings, namer->frames.items[namer->frame_of_raw[raw_frame]].function);
+    for (size_t i = 0; i < TD_COUNT(starts); i++)
+        if (strcmp(function, starts[i]) == 0)
+            return true;
+    return false;
+}
+
 static uint32_t add_frame(struct td_namer *namer, uint32_t onto, uint32_t raw_node)
 {
     uint32_t frame =
         namer->raw->nodes[raw_node].frame < namer->raw->frame_count ? namer->raw->nodes[raw_node].frame : 0;
+    if (namer->has_cuts && namer->frames.items[namer->stacks.nodes.items[onto].frame].is_cut &&
+        is_start(namer, frame)) {
+        namer->cut_weight -= namer->weights[frame]; /* an estimate, where it is whole in other stacks */
+        onto = 0;
+    }
     onto = td_trie_child(&namer->stacks, onto, namer->frame_of_raw[frame]);
     for (const uint32_t *inlined = namer->inlined.items + namer->inlined_of_raw[frame]; *inlined; inlined++)
         onto = td_trie_child(&namer->stacks, onto, *inlined);
@@ -230,9 +251,10 @@ static void name_all(struct td_namer *namer, const struct td_harvest *harvest)
     free(namer->inlined_of_raw);
 }
 
-static void advise_on_cuts(struct td_basis *basis, const struct td_trace *trace, const struct td_harvest *harvest)
+static void advise_on_cuts(struct td_basis *basis, const struct td_trace *trace, const struct td_harvest *harvest,
+                           int64_t cut_weight)
 {
-    int64_t percent = harvest->cut_weight * 100 / TD_MAX(harvest->stack_weight, 1);
+    int64_t percent = cut_weight * 100 / TD_MAX(harvest->weights[0], 1);
     const char *advice = trace->dump_count ? "Unwinding needs each program's file (see symbols) and all of the stack: "
                                              "perf record --call-graph dwarf,65528 saves the most."
                          : harvest->library.packed ? "They were so when the trace was packed."
@@ -241,18 +263,17 @@ static void advise_on_cuts(struct td_basis *basis, const struct td_trace *trace,
                              : "To record deeper ones, raise the sysctl kernel.perf_event_max_stack.";
     char *sentence = td_format(
         "%" PRId64 "%% of the stacks lack their outer callers, and are grouped under [cut off]. %s", percent, advice);
-    if (percent)
+    if (percent > 0)
         td_basis_add_notice(basis, sentence);
     free(sentence);
 }
 
-static void gather_basis(struct td_basis *basis, const struct td_trace *trace, const struct td_harvest *harvest)
+static void gather_basis(struct td_basis *basis, const struct td_harvest *harvest)
 {
     td_basis_fini(basis);
     td_basis_merge(basis, &harvest->basis);
     for (size_t i = 0; i < harvest->modules.count; i++)
         td_basis_merge(basis, &harvest->modules.items[i].findings->basis);
-    advise_on_cuts(basis, trace, harvest);
 }
 
 static void take_parts(struct td_names *names, const struct td_cursor *parts)
@@ -287,7 +308,12 @@ void td_names_make(struct td_names *names, struct td_basis *basis, const struct 
 {
     struct td_namer *namer = td_alloc(1, sizeof *namer);
     struct td_cursor parts[PART_COUNT];
-    *namer = (struct td_namer){.trace = trace, .raw = &harvest->raw, .options = options};
+    *namer = (struct td_namer){.trace = trace,
+                               .raw = &harvest->raw,
+                               .options = options,
+                               .weights = harvest->weights,
+                               .cut_weight = harvest->cut_weight,
+                               .has_cuts = harvest->cut_weight > 0};
     name_all(namer, harvest);
     parts[STRING_BYTES] = TD_MEMO_PART(namer->strings.bytes.bytes, namer->strings.bytes.length);
     parts[STRING_OFFSETS] = TD_MEMO_PART(namer->strings.offsets.items, namer->strings.offsets.count);
@@ -301,7 +327,8 @@ void td_names_make(struct td_names *names, struct td_basis *basis, const struct 
     *names = (struct td_names){.namer = namer};
     take_parts(names, parts);
     if (harvest->status.is_done) {
-        gather_basis(basis, trace, harvest);
+        gather_basis(basis, harvest);
+        advise_on_cuts(basis, trace, harvest, namer->cut_weight);
         td_basis_write_memo(basis, td_basis_memo(trace, options, ".names"), parts, PART_COUNT);
     }
 }

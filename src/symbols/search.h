@@ -52,7 +52,8 @@ struct td_library {
     pthread_mutex_t pids_lock;
     struct td_map pids; /* a process that mapped it, by path */
     bool has_pids;
-    struct td_map silent_servers; /* only one search at a time uses the network */
+    /* Only one search at a time uses the network. */
+    struct td_map server_failures;
 };
 
 struct td_search {

@@ -343,7 +343,7 @@ void td_add_servers(const struct td_trace *trace, const struct td_symbol_options
         strcmp(td_trace_text(trace, trace->facts.format), td_format_etl.name) == 0 ? NULL : getenv("DEBUGINFOD_URLS");
     char *path = whole_path(trace, options), *all = td_format("%s%s", path, urls ? urls : ""), *rest = all;
     for (char *place; (place = strsep(&rest, ";* ")) != NULL;) {
-        if (is_url(place)) {
+        if (is_url(place) && !(rest && strstr(rest, place))) {
             td_text_add(text, text->length ? ", " : "");
             td_url_add_shown(place, text);
         }

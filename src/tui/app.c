@@ -239,8 +239,9 @@ void td_app_take_names(struct td_app *app)
     for (size_t i = 0; i < app->history.count; i++)
         forget_named_scope(&app->history.items[i]);
     td_page_renew_symbols(app);
-    if (!source->job && source->symbol_options.downloads && !app->overlay.page.title)
-        td_app_say(app, "Downloading is over. {symbols} shows what came.");
+    if (!source->job && source->symbol_options.downloads)
+        td_app_say(app, app->overlay.page.title ? "Downloading is over."
+                                                : "Downloading is over. {symbols} shows what came.");
 }
 
 void td_app_download(struct td_app *app, int unused)

@@ -1,6 +1,6 @@
 /* Writes its own registers and stack as perf would, from a signal handler under libc: dump FILE
- * The file has the 24 registers that perf numbers, and then the stack. The maps go to stdout. x86-64 only. */
-#define _GNU_SOURCE
+ * The file has the 24 registers that perf numbers, and then the stack. The maps go to stdout. For x86-64, with
+ * _GNU_SOURCE. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
