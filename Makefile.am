@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPENDENCY_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -DTD_SYSCONFDIR='"$(sysconfdir)"' $(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -ftree-vectorize $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
 CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(EXPAT_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(SECCOMP_LIBS) \
 	$(TRACEEVENT_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS)
@@ -23,7 +23,8 @@ include src/tui/local.mk
 include src/cli/local.mk
 
 # Keymaps and themes are built in, and installed too as files to start from.
-SETTINGS = keymaps/default.ini themes/dark.ini themes/light.ini themes/mono.ini
+SETTINGS = keymaps/default.ini keymaps/emacs.ini keymaps/vim.ini \
+	themes/colour-blind.ini themes/dark.ini themes/light.ini themes/mono.ini
 nobase_dist_pkgdata_DATA = $(SETTINGS)
 CLEANFILES = builtins.c
 
@@ -31,6 +32,12 @@ builtins.c: $(SETTINGS) scripts/embed
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed $(SETTINGS)) >$@.new && mv $@.new $@
 
 dist_man_MANS = man/tracedig.1 man/tracedig-config.5
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_bashcompletion_DATA = completions/tracedig
+dist_zshcompletion_DATA = completions/_tracedig
+dist_fishcompletion_DATA = completions/tracedig.fish
 EXTRA_DIST = autogen.sh bench docs scripts
 
 include tests/local.mk

@@ -53,6 +53,9 @@ def time_queries(trace):
         ("sort every switch", "query switches --sort -wait --limit 50", None),
         ("regex on stacks", "query waits --where stack~pipe|Wait|rule --limit 50", None),
         ("stack tree", "stacks samples --limit 50", None),
+        ("flame graph as SVG", "stacks samples --format svg", None),
+        ("functions", "stacks samples --functions --limit 50", None),
+        ("histogram", "query switches --histogram wait", None),
         ("why, the busiest thread", f"why --thread {busiest}", None),
         ("why, over all of its time", f"why --thread {busiest} --range 0..", None),
     ):

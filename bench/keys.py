@@ -27,7 +27,7 @@ class Screen:
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
         settings = "set -g status off ; set -s escape-time 0 ; set -g automatic-rename off ; new-session".split()
         command = ["sh", "-c", 'read _; exec "$@"', "-", PROGRAM, trace.path]
-        environment = ENVIRONMENT | {"TERM": "xterm-256color"}
+        environment = ENVIRONMENT | {"TERM": "xterm-256color", "XDG_STATE_HOME": f"{self.tmux[-1]}-state"}
         self.client = subprocess.Popen([*self.tmux, *settings, *command], stdin=inner, stdout=inner, env=environment)
         os.close(inner)
         while select.select([self.pty], [], [], 0.5)[0]:
@@ -122,6 +122,11 @@ def time_keys(trace):
     time_timeline(screen, ", filtered")
     report("key: open the stack tree", screen.press("3"), "ms", at_most=target)
     report("key: expand the stack tree", screen.slowest([RIGHT, RIGHT, "*"]), "ms", at_most=16)
+    report("key: flame graph, and moving in it", screen.slowest(["5", DOWN, DOWN, RIGHT, ENTER]), "ms", at_most=50)
+    report("key: functions, and their calls", screen.slowest(["6", ENTER, RIGHT]), "ms", at_most=50)
+    report("key: fold a module", screen.press("m"), "ms", at_most=target)
+    report("key: histogram", screen.press("7"), "ms", at_most=target)
+    report("key: compare", screen.choose("C", "whole"), "ms", at_most=2 * target)
     report("bytes for a cursor move", sent, "B", at_most=400)
 
     before = screen.sent(), screen.cpu_ns()

@@ -112,6 +112,6 @@ class Screens(unittest.TestCase):
         screen.expect("Hangs")
         first = screen.press("Tab").expect("v select").splitlines()[1]
         self.assertRegex(first, "[▅▆▇]{20}")
-        screen.press("+", "+", "L", "0", "Home", "?").expect("Keys")
+        screen.press("+", "+", "L", "0", "Home", "?").expect("Finding the cause")
         self.assertEqual(screen.press("Escape").expect("v select", "CPU").splitlines()[1], first)
         screen.quit()

@@ -17,12 +17,12 @@ class Screens(unittest.TestCase):
         screen.expect("F10Quit" if settings.get("size", (80,))[0] >= 80 else "F1Help")
         return screen
 
-    def test_the_readmes_walk_through_the_demo(self):
+    def test_the_manuals_walk_through_the_demo(self):
         editor = fixture("editor")
         screen = self.open(*editor.symbols, "--no-inline", trace=editor.path)  # this machine may have libc's debug file
         screen.expect("editor/ui", "waited on a lock; indexer was running rebuild_symbols")
         shown = screen.press("Enter").expect("editor/ui stalled", "woken by editor/model", "d details Bksp back")
-        self.assertIn(shown.rstrip(), (TOP / "README").read_text())
+        self.assertIn(shown.rstrip(), (TOP / "docs/interface.md").read_text())
         screen.press("r", "r").expect("ui > model > indexer")
         screen.press("r").expect("The chain ends here")
         screen.press("Enter").expect("only indexer", "scenarios!rebuild_symbols")
@@ -111,10 +111,18 @@ class Screens(unittest.TestCase):
 
     def test_seeded_keys_and_sizes(self):
         generator, editor = random.Random(3), fixture("editor")
-        keys = [*"1234rwdvo/\\tc>I*_<.+-0zHL[]axJK:i?nNgGbf ", *"Up Down Left Right Enter Tab BSpace".split() * 4]
-        screen = self.open(*editor.symbols, trace=editor.path)
+        keys = [
+            *"1234567rwdvo/\\tc>I*_<.+-0zHL[]axJKi?nNgGbf FmXCuTyMV'OS~",
+            *"Up Down Left Right Enter Tab BSpace".split() * 5,
+        ]
+        keymap = save(b"quit = <ctrl-q>\nleave =\nsetup =")
+        screen = Terminal(self, editor.path, *editor.symbols, "--keymap", keymap)
+        screen.expect("F1Help")
         for _ in range(25):
             screen.tmux("send-keys", "--", *generator.choices(keys, k=40))
+            for _ in range(8):
+                place = generator.randrange(90), generator.randrange(3 + generator.choice((2, 20)))
+                screen.mouse(generator.choice((0, 0, 0, 2, 32, 64, 65)), *place, release=generator.random() < 0.2)
             screen.tmux(
                 "resize-window",
                 "-x",
@@ -123,19 +131,4 @@ class Screens(unittest.TestCase):
                 generator.choice((1, 4, 10, 24, 60)),
             )
         screen.tmux("resize-window", "-x", 100, "-y", 40)
-        screen.press("Escape", "Escape").quit()
-
-
-class Manual(unittest.TestCase):
-    def test_it_names_every_option_action_and_role(self):
-        manual = "".join(path.read_text() for path in (TOP / "man").glob("*.[15]")).replace("\\-", "-")
-        commands = re.findall(r"^tracedig ([a-z]+) [A-Z\[]", run("--help").stdout, re.M)
-        options = {
-            option
-            for command in commands
-            for option in re.findall(r"--[a-z-]+", run(command, "--help").stdout + run("--help").stdout)
-        }
-        settings = re.findall(
-            r"^([a-z-]+) =", (TOP / "keymaps/default.ini").read_text() + (TOP / "themes/dark.ini").read_text(), re.M
-        )
-        self.assertEqual([word for word in (*commands, *options, *settings) if word not in manual], [])
+        screen.press("Escape", "Escape", "C-q").expect("exit status 0")

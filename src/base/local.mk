@@ -4,6 +4,7 @@ libtd_a_SOURCES += \
 	%D%/cursor.h \
 	%D%/error.c %D%/error.h \
 	%D%/file.c %D%/file.h \
+	%D%/kept.c %D%/kept.h \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/pool.c %D%/pool.h \

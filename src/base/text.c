@@ -165,6 +165,70 @@ void td_text_elide(struct td_text *text, size_t width, bool ascii)
     free(rest);
 }
 
+/* Empties the angle brackets that are `level` deep. Returns how deep they were, or 0 if they do not pair up. */
+static size_t drop_arguments(struct td_text *text, size_t level)
+{
+    size_t depth = 0, deepest = 0, kept = 0;
+    for (size_t i = 0; i < text->length; i++) {
+        char c = text->bytes[i];
+        bool is_operator =
+            i >= strlen("operator") && memmem(text->bytes + i - TD_MIN(i, strlen("operator<")),
+                                              TD_MIN(i, strlen("operator<")), "operator", strlen("operator"));
+        depth -= c == '>' && depth;
+        if (depth < level)
+            text->bytes[kept++] = c;
+        depth += c == '<' && !is_operator && i && text->bytes[i - 1] != '!';
+        deepest = TD_MAX(deepest, depth);
+    }
+    td_text_truncate(text, kept);
+    return depth ? 0 : deepest;
+}
+
+static void drop_start(struct td_text *text, size_t length)
+{
+    memmove(text->bytes, text->bytes + length, text->length - length);
+    td_text_truncate(text, text->length - length);
+}
+
+void td_text_elide_name(struct td_text *text, size_t width, bool ascii)
+{
+    enum { DEEPEST_KEPT = 4 };
+    if (td_string_width(td_text_get(text)) <= width)
+        return;
+    for (size_t level = TD_MIN(drop_arguments(text, SIZE_MAX), (size_t)DEEPEST_KEPT);
+         level && td_string_width(text->bytes) > width; level--)
+        drop_arguments(text, level);
+    const char *mark = strchr(text->bytes, '!');
+    if (mark && strncmp(mark, "!0x", strlen("!0x")) != 0 && !memchr(text->bytes, ' ', (size_t)(mark - text->bytes)) &&
+        td_string_width(text->bytes) > width)
+        drop_start(text, (size_t)(mark + 1 - text->bytes));
+    while (td_string_width(text->bytes) > width && (mark = strstr(text->bytes, "::")) != NULL &&
+           strstr(mark + 2, "::") && strcspn(text->bytes, " (") > (size_t)(mark - text->bytes))
+        drop_start(text, (size_t)(mark + 2 - text->bytes));
+    td_text_elide(text, width, ascii);
+}
+
+void td_text_cut_name(struct td_text *text, size_t width, bool ascii)
+{
+    const char *mark = strchr(text->bytes, '!');
+    if (mark && strncmp(mark, "!0x", strlen("!0x")) == 0)
+        td_text_truncate(text, (size_t)(mark - text->bytes));
+    else if (mark)
+        drop_start(text, (size_t)(mark + 1 - text->bytes));
+    if (drop_arguments(text, SIZE_MAX))
+        drop_arguments(text, 1);
+    while ((mark = strstr(text->bytes, "::")) != NULL)
+        drop_start(text, (size_t)(mark + 2 - text->bytes));
+    if (td_string_width(text->bytes) > width) {
+        const char *end = text->bytes;
+        size_t kept = 0, used = 0;
+        for (uint32_t code; (used += td_char_next(&end, &code)) < width;)
+            kept = (size_t)(end - text->bytes);
+        td_text_truncate(text, kept);
+        td_text_add(text, ascii ? "~" : "…");
+    }
+}
+
 void td_text_fini(struct td_text *text)
 {
     free(text->bytes);

@@ -173,6 +173,18 @@ void td_text_add_size(struct td_text *text, int64_t bytes)
     td_text_printf(text, "%.*f %s", unit && size < 9.95, size, units[unit]);
 }
 
+void td_text_add_time(struct td_text *text, int64_t ns, int decimals, int64_t wall_start_ns)
+{
+    int64_t wall_ns = wall_start_ns == TD_NULL ? -1 : td_add(wall_start_ns, ns);
+    struct tm local;
+    if (wall_ns < 0 || !localtime_r(&(time_t){(time_t)(wall_ns / TD_SECOND)}, &local)) {
+        td_text_add_seconds(text, ns, decimals);
+        return;
+    }
+    td_text_printf(text, "%02d:%02d:%02d.%09d", local.tm_hour, local.tm_min, local.tm_sec, (int)(wall_ns % TD_SECOND));
+    td_text_truncate(text, text->length - (size_t)(decimals ? 9 - decimals : 10));
+}
+
 void td_text_add_date(struct td_text *text, int64_t ns, bool is_exact)
 {
     time_t seconds = (time_t)(ns / TD_SECOND);

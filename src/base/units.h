@@ -24,6 +24,8 @@ bool td_parse_size(const char *text, int64_t *bytes);
 void td_text_add_size(struct td_text *text, int64_t bytes);
 /* "2024-03-01 12:00:05", in local time, from nanoseconds since 1970; with ".123 +0100" if `is_exact`. */
 void td_text_add_date(struct td_text *text, int64_t ns, bool is_exact);
+/* A time within a trace: seconds; or "12:00:05.123" in local time, unless `wall_start_ns` is TD_NULL. */
+void td_text_add_time(struct td_text *text, int64_t ns, int decimals, int64_t wall_start_ns);
 /* "1,234,567" */
 void td_text_add_count(struct td_text *text, int64_t count);
 /* "870 ns", "174.9 us", "1,303.5 ms", "120.4 s" */

@@ -5,13 +5,15 @@
 #include "analysis/hangs.h"
 #include "analysis/why.h"
 #include "cli/output.h"
-#include "read/load.h"
+#include "query/older.h"
 
 struct td_session {
     const struct td_arguments *arguments;
     struct td_source source;
     struct td_filter filter;
     struct td_spans selection;
+    struct td_older *older; /* the trace of --old, once it is open */
+    struct td_spans old_selection;
     struct td_clues clues;
     struct td_cache_options cache;
     struct td_recording recording;
@@ -35,6 +37,8 @@ bool td_session_open_for(struct td_session *session, const struct td_schema *sch
 /* Fails if a clause of --where does not apply to `schema`. */
 bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err);
 struct td_query td_session_query(struct td_session *session, const struct td_schema *schema);
+/* Whether there is something older to compare with, and if so, `query` on that. */
+bool td_session_old_query(struct td_session *session, const struct td_query *query, struct td_query *old);
 /* The selected part of the trace, or all of it. */
 struct td_span td_session_span(const struct td_session *session);
 /* Says on stderr what the trace lacks for this table or column, if anything. */
@@ -58,6 +62,7 @@ bool td_run_hangs(struct td_session *session, struct td_error *err);
 bool td_run_why(struct td_session *session, struct td_error *err);
 bool td_run_symbols(struct td_session *session, struct td_error *err);
 bool td_run_pack(struct td_session *session, struct td_error *err);
+bool td_run_describe(struct td_session *session, struct td_error *err);
 bool td_run_cache(struct td_session *session, struct td_error *err);
 bool td_run_report(struct td_session *session, struct td_error *err);
 

@@ -1,6 +1,7 @@
 tracedig_SOURCES += \
 	%D%/cache.c \
 	%D%/commands.h \
+	%D%/describe.c \
 	%D%/encode.c %D%/encode.h \
 	%D%/hangs.c \
 	%D%/info.c \
@@ -12,7 +13,9 @@ tracedig_SOURCES += \
 	%D%/report.c \
 	%D%/session.c \
 	%D%/stacks.c \
+	%D%/svg.c %D%/svg.h \
 	%D%/symbols.c \
+	%D%/syntax.c %D%/syntax.h \
 	%D%/tables.c \
 	%D%/timeline.c \
 	%D%/why.c

@@ -45,6 +45,10 @@ static bool run_interface(struct td_session *session, struct td_error *err)
         .filter = td_text_get(&filter),
         .keymap = values[TD_OPTION_KEYMAP],
         .theme = values[TD_OPTION_THEME],
+        .view = values[TD_OPTION_VIEW],
+        .old = values[TD_OPTION_OLD],
+        .old_range = values[TD_OPTION_OLD_RANGE],
+        .no_mouse = values[TD_OPTION_NO_MOUSE] != NULL,
         .ascii = session->ascii,
         .no_color = values[TD_OPTION_NO_COLOR] || (no_color && *no_color),
     };
@@ -52,18 +56,21 @@ static bool run_interface(struct td_session *session, struct td_error *err)
     session->source.waiting = NULL;
     bool ok = td_tui_run(&session->source, &options, err);
     td_text_fini(&filter);
+    if (ok && session->source.job) /* it may be waiting for a server, and holds nothing that needs ending */
+        _exit(EXIT_SUCCESS);
     return ok;
 }
 
 static bool run(const struct td_arguments *arguments, struct td_error *err)
 {
     static bool (*const commands[TD_COMMAND_COUNT])(struct td_session *, struct td_error *) = {
-        [TD_COMMAND_OPEN] = run_interface,   [TD_COMMAND_INFO] = td_run_info,
-        [TD_COMMAND_TABLES] = td_run_tables, [TD_COMMAND_QUERY] = td_run_query,
-        [TD_COMMAND_STACKS] = td_run_stacks, [TD_COMMAND_TIMELINE] = td_run_timeline,
-        [TD_COMMAND_HANGS] = td_run_hangs,   [TD_COMMAND_WHY] = td_run_why,
-        [TD_COMMAND_CACHE] = td_run_cache,   [TD_COMMAND_SYMBOLS] = td_run_symbols,
-        [TD_COMMAND_PACK] = td_run_pack,
+        [TD_COMMAND_OPEN] = run_interface,       [TD_COMMAND_INFO] = td_run_info,
+        [TD_COMMAND_TABLES] = td_run_tables,     [TD_COMMAND_QUERY] = td_run_query,
+        [TD_COMMAND_STACKS] = td_run_stacks,     [TD_COMMAND_TIMELINE] = td_run_timeline,
+        [TD_COMMAND_HANGS] = td_run_hangs,       [TD_COMMAND_WHY] = td_run_why,
+        [TD_COMMAND_CACHE] = td_run_cache,       [TD_COMMAND_SYMBOLS] = td_run_symbols,
+        [TD_COMMAND_PACK] = td_run_pack,         [TD_COMMAND_DIFF] = td_run_query,
+        [TD_COMMAND_DESCRIBE] = td_run_describe,
     };
     if (arguments->values[TD_OPTION_HELP]) {
         td_print_help(arguments->command);

@@ -1,18 +1,8 @@
-/* cli/query.c: the query command. */
+/* cli/query.c: the query and diff commands. */
 #include "cli/commands.h"
+#include "query/diff.h"
+#include "query/histogram.h"
 #include "query/preset.h"
-
-/* A preset's plain columns are for single rows, which a flat table of groups does not have. */
-static void start_from_preset(const struct td_preset *preset, struct td_spec *spec)
-{
-    struct td_order row_order;
-    size_t kept = 0;
-    td_preset_spec(preset, spec, &row_order);
-    for (size_t i = 0; i < spec->columns.count; i++)
-        if (spec->columns.items[i].total != TD_TOTAL_NONE)
-            spec->columns.items[kept++] = spec->columns.items[i];
-    spec->columns.count = kept;
-}
 
 static bool read_list(const struct td_schema *schema, const char *text, struct td_items *items, struct td_error *err)
 {
@@ -26,7 +16,7 @@ static bool choose_columns(const struct td_session *session, const struct td_sch
 {
     if (spec->columns.count)
         return true;
-    if (spec->groups.count)
+    if (spec->groups.count || session->arguments->command == TD_COMMAND_DIFF)
         return td_items_parse(schema, "count", &spec->columns, err);
     if (session->arguments->format == TD_FORMAT_TEXT)
         return td_items_parse(schema, schema->shown, &spec->columns, err);
@@ -82,30 +72,58 @@ static bool read_spec(const struct td_session *session, const struct td_schema *
            td_fail(err, TD_ERR_USAGE, "--sort %s needs --group", spec->order.item.name);
 }
 
+static bool read_histogram(const struct td_arguments *arguments, const struct td_schema *schema,
+                           const struct td_column **column, struct td_error *err)
+{
+    const char *const *values = arguments->values, *name = values[TD_OPTION_HISTOGRAM];
+    *column = name ? td_schema_column(schema, name) : NULL;
+    if (name && (values[TD_OPTION_GROUP] || values[TD_OPTION_COLUMNS] || values[TD_OPTION_SORT]))
+        return td_fail(err, TD_ERR_USAGE, "--histogram has its own groups, columns and order");
+    return !name || (*column && (*column)->unit == TD_UNIT_DURATION) ||
+           td_fail(err, TD_ERR_USAGE, "--histogram %s: %s has no such duration", name, schema->name);
+}
+
+static bool answer(struct td_session *session, const struct td_query *query, const struct td_spec *spec,
+                   struct td_result *result, struct td_error *err)
+{
+    struct td_query old;
+    if (td_session_old_query(session, query, &old))
+        return td_spec_groups(spec) ? td_diff(result, &old, query, spec, err)
+                                    : td_fail(err, TD_ERR_USAGE, "diff compares totals, such as count or sum:COL");
+    if (td_spec_groups(spec))
+        return td_result_of_groups(result, query, spec, err);
+    return td_result_of_rows(result, query, &spec->columns,
+                             td_listing_new(query, &spec->order, session->arguments->limit, err), err);
+}
+
 bool td_run_query(struct td_session *session, struct td_error *err)
 {
-    const char *name = session->arguments->operands.items[0];
+    const struct td_arguments *arguments = session->arguments;
+    const char *name = arguments->operands.items[0], *old = arguments->values[TD_OPTION_OLD];
     const struct td_preset *preset = td_preset_find(name);
     const struct td_schema *schema = preset ? &td_schemas[preset->table] : NULL;
+    const struct td_column *histogram;
     struct td_spec spec = {0};
-    struct td_result result;
+    struct td_result result = {0};
 
     if (preset)
-        start_from_preset(preset, &spec);
-    if ((!preset && !td_find_table(name, &schema, err)) || !read_spec(session, schema, &spec, err) ||
-        !td_session_check_filter(session, schema, err) || !td_session_open_for(session, schema, err) ||
-        !td_session_prepare_path(session, schema, err))
+        td_preset_spec(preset, &spec, &(struct td_order){0});
+    td_spec_keep_totals(&spec);
+    if (old && strcmp(old, arguments->traces.items[0]) != 0)
+        td_diff_drop_ids(&spec.groups);
+    spec.order = old ? (struct td_order){0} : spec.order;
+    if ((!preset && !td_find_table(name, &schema, err)) || !read_histogram(arguments, schema, &histogram, err) ||
+        !read_spec(session, schema, &spec, err) || !td_session_check_filter(session, schema, err) ||
+        !td_session_open_for(session, schema, err) || !td_session_prepare_path(session, schema, err))
         return false;
 
     struct td_query query = td_session_query(session, schema);
     query.without_idle = query.one_event = preset != NULL;
-    if (!(td_spec_groups(&spec)
-              ? td_result_of_groups(&result, &query, &spec, err)
-              : td_result_of_rows(&result, &query, &spec.columns,
-                                  td_listing_new(&query, &spec.order, session->arguments->limit, err), err)))
-        return false;
-    td_print_result(&result, session->arguments->format, session->arguments->limit);
-    td_session_explain_lack(session, schema, NULL);
+    bool ok = histogram ? td_histogram(&result, &query, histogram, err) : answer(session, &query, &spec, &result, err);
+    if (ok) {
+        td_print_result(&result, arguments->format, arguments->limit);
+        td_session_explain_lack(session, schema, NULL);
+    }
     td_result_fini(&result);
-    return true;
+    return ok;
 }

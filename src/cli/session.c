@@ -103,6 +103,10 @@ void td_session_fini(struct td_session *session)
 {
     for (size_t i = 0; !session->told_notices && i < td_notice_count(&session->source); i++)
         td_warn("%s", td_notice(&session->source, i));
+    for (size_t i = 0; !session->told_notices && session->older && i < td_notice_count(&session->older->source); i++)
+        td_warn("In the old trace: %s", td_notice(&session->older->source, i));
+    td_older_close(session->older);
+    td_vec_free(&session->old_selection);
     td_clues_fini(&session->clues);
     td_source_fini(&session->source);
     td_filter_fini(&session->filter);
@@ -129,7 +133,20 @@ bool td_session_guard(struct td_session *session, bool (*work)(struct td_session
 
 static bool load(struct td_session *session, struct td_error *err)
 {
-    return td_load(&session->source.trace, &session->recording, session->depth, &session->progress, err);
+    const char *old = session->arguments->values[TD_OPTION_OLD];
+    return td_load(&session->source.trace, &session->recording, session->depth, &session->progress, err) &&
+           (!old ||
+            (session->older = td_older_open(old, &session->source, session->depth, &session->progress, err)) != NULL);
+}
+
+static bool read_range(const struct td_trace *trace, const char *option, const char *text, struct td_spans *spans,
+                       struct td_error *err)
+{
+    if (text && !td_ranges_parse(&trace->facts, text, spans, err))
+        return td_context(err, "--%s %s", option, text);
+    if (text && !td_spans_touch(spans, td_trace_span(trace)))
+        td_warn("The range lies outside the trace, which lasts %.3f s.", (double)trace->facts.duration_ns / TD_SECOND);
+    return true;
 }
 
 bool td_session_open(struct td_session *session, struct td_error *err)
@@ -139,20 +156,25 @@ bool td_session_open(struct td_session *session, struct td_error *err)
 
 bool td_session_open_for(struct td_session *session, const struct td_schema *schema, struct td_error *err)
 {
-    const char *range = session->arguments->values[TD_OPTION_RANGE];
-    struct td_span span;
+    const char *const *values = session->arguments->values, *range = values[TD_OPTION_RANGE],
+                      *old_range = values[TD_OPTION_OLD_RANGE];
+    if (schema->id == TD_PATH && (values[TD_OPTION_OLD] || old_range))
+        return td_fail(err, TD_ERR_USAGE, "critical paths cannot be compared");
     session->depth = schema->id == TD_EVENTS ? TD_EVERY_EVENT : session->depth;
-    if (!td_session_guard(session, load, err))
+    if (!td_session_guard(session, load, err) ||
+        !read_range(&session->source.trace, "range", range, &session->selection, err))
         return false;
-    if (!range)
-        return true;
-    if (!td_range_parse(&session->source.trace.facts, range, &span, err))
-        return td_context(err, "--range %s", range);
-    td_spans_add(&session->selection, span);
-    if (!td_spans_touch(&session->selection, td_trace_span(&session->source.trace)))
-        td_warn("The range lies outside the trace, which lasts %.3f s.",
-                (double)session->source.trace.facts.duration_ns / TD_SECOND);
-    return true;
+    return read_range(session->older ? &session->older->source.trace : &session->source.trace,
+                      old_range ? "old-range" : "range", old_range || !session->older ? old_range : range,
+                      &session->old_selection, err);
+}
+
+bool td_session_old_query(struct td_session *session, const struct td_query *query, struct td_query *old)
+{
+    *old = *query;
+    old->source = session->older ? &session->older->source : query->source;
+    old->selection = session->old_selection.count ? &session->old_selection : NULL;
+    return session->older || session->arguments->values[TD_OPTION_OLD_RANGE];
 }
 
 bool td_session_check_filter(const struct td_session *session, const struct td_schema *schema, struct td_error *err)
@@ -170,7 +192,9 @@ struct td_query td_session_query(struct td_session *session, const struct td_sch
 
 struct td_span td_session_span(const struct td_session *session)
 {
-    return td_span_clip(session->selection.count ? session->selection.items[0].span : TD_ALL_TIME,
+    return td_span_clip(session->selection.count ? (struct td_span){session->selection.items[0].span.start_ns,
+                                                                    td_vec_last(&session->selection).span.end_ns}
+                                                 : TD_ALL_TIME,
                         (struct td_span){0, session->source.trace.facts.duration_ns});
 }
 

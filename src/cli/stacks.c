@@ -1,5 +1,7 @@
 /* cli/stacks.c: the stacks command. */
 #include "cli/commands.h"
+#include "cli/svg.h"
+#include "query/functions.h"
 #include "query/tree.h"
 
 enum { MAX_INDENT = 100, FLUSH_SIZE = 1 << 16 };
@@ -14,13 +16,21 @@ struct walk {
     size_t printed;
 };
 
+/* A frame that only the old trace has is not among the names. */
+static int64_t frame_value(const struct walk *walk, uint32_t frame)
+{
+    const struct td_stack_shape *shape = &walk->tree.shape;
+    return frame && shape->old_source ? td_label(walk->rows.source, td_shape_text(shape, frame))
+                                      : td_value_of_text(frame);
+}
+
 static bool add_row(void *context, uint32_t node, size_t depth)
 {
     struct walk *walk = context;
     const struct td_tree_node *sums = &walk->tree.nodes.items[node];
-    td_result_add_row(&walk->rows,
-                      (const int64_t[]){(int64_t)depth, td_value_of_text(sums->frame), sums->total, sums->self,
-                                        td_share(sums->total, walk->tree.nodes.items[0].total), sums->count});
+    td_result_add_row(&walk->rows, (const int64_t[]){(int64_t)depth, frame_value(walk, sums->frame), sums->total,
+                                                     sums->self, td_share(sums->total, walk->tree.nodes.items[0].total),
+                                                     sums->count, sums->old, sums->total - sums->old});
     return walk->rows.rows.count < walk->session->arguments->limit;
 }
 
@@ -40,12 +50,17 @@ static bool print_line(void *context, uint32_t node, size_t depth)
     const struct td_tree_node *sums = &walk->tree.nodes.items[node];
     if (walk->printed++ >= walk->session->arguments->limit)
         return false;
-    if (sums->total != walk->last.total || sums->self != walk->last.self || sums->count != walk->last.count) {
+    if (sums->total != walk->last.total || sums->self != walk->last.self || sums->count != walk->last.count ||
+        sums->old != walk->last.old) {
         td_text_truncate(&walk->line, 0);
         add_cell(walk, TD_UNIT_SHARE, td_share(sums->total, walk->tree.nodes.items[0].total), 6);
-        add_cell(walk, walk->tree.unit, sums->total, 12);
-        add_cell(walk, walk->tree.unit, sums->self ? sums->self : TD_NULL, 12);
+        add_cell(walk, walk->tree.shape.unit, sums->total, 12);
+        add_cell(walk, walk->tree.shape.unit, sums->self ? sums->self : TD_NULL, 12);
         add_cell(walk, TD_UNIT_COUNT, sums->count, 9);
+        if (walk->tree.shape.old_source) {
+            add_cell(walk, walk->tree.shape.unit, sums->old, 12);
+            add_cell(walk, walk->tree.shape.unit, sums->total - sums->old, 12);
+        }
         walk->last = *sums;
     }
     td_text_append(&walk->out, walk->line.bytes, walk->line.length);
@@ -61,9 +76,12 @@ static bool print_line(void *context, uint32_t node, size_t depth)
 static bool print_folded(void *context, uint32_t node, size_t depth)
 {
     struct walk *walk = context;
-    int64_t own = walk->tree.nodes.items[node].total;
-    for (size_t i = 0; i < walk->tree.nodes.items[node].child_count; i++)
-        own -= walk->tree.nodes.items[walk->tree.nodes.items[node].first_child + i].total;
+    const struct td_tree_node *nodes = walk->tree.nodes.items;
+    int64_t own = nodes[node].total, old = nodes[node].old;
+    for (size_t i = 0; i < nodes[node].child_count; i++) {
+        own -= nodes[nodes[node].first_child + i].total;
+        old -= nodes[nodes[node].first_child + i].old;
+    }
 
     walk->path_ends.count = depth;
     td_text_truncate(&walk->line, depth ? td_vec_last(&walk->path_ends) : 0);
@@ -73,30 +91,103 @@ static bool print_folded(void *context, uint32_t node, size_t depth)
     for (char *inner = walk->line.bytes + start; (inner = strchr(inner, ';')) != NULL;)
         *inner = ':';
     td_vec_push(&walk->path_ends, walk->line.length);
-    if (own > 0 && walk->printed++ < walk->session->arguments->limit)
-        printf("%s %lld\n", walk->line.bytes, (long long)own);
+    if ((own > 0 || old > 0) && walk->printed++ < walk->session->arguments->limit) {
+        fputs(walk->line.bytes, stdout);
+        if (walk->tree.shape.old_source)
+            printf(" %lld", (long long)old);
+        printf(" %lld\n", (long long)own);
+    }
     return walk->printed < walk->session->arguments->limit && !ferror(stdout);
 }
 
-static void print_tree(struct walk *walk)
+static void add_amount_columns(struct walk *walk, bool has_count)
+{
+    const struct td_stack_shape *shape = &walk->tree.shape;
+    td_result_add_column(&walk->rows, "frame", shape->old_source ? TD_UNIT_LABEL : TD_UNIT_FRAME);
+    td_result_add_column(&walk->rows, "total", shape->unit);
+    td_result_add_column(&walk->rows, "self", shape->unit);
+    td_result_add_column(&walk->rows, "share", TD_UNIT_SHARE);
+    if (has_count)
+        td_result_add_column(&walk->rows, "count", TD_UNIT_COUNT);
+    if (shape->old_source) {
+        td_result_add_column(&walk->rows, "old", shape->unit);
+        td_result_add_column(&walk->rows, "change", shape->unit);
+    }
+}
+
+static void print_tree(struct walk *walk, const char *table)
 {
     const struct td_arguments *arguments = walk->session->arguments;
     if (arguments->format == TD_FORMAT_TEXT) {
-        printf("%6s  %12s  %12s  %9s  frame\n", "share", "total", "self", "count");
+        printf("%6s  %12s  %12s  %9s  %sframe\n", "share", "total", "self", "count",
+               walk->tree.shape.old_source ? "         old        change  " : "");
         td_tree_walk(&walk->tree, print_line, walk);
         td_flush_text(&walk->out);
     } else if (arguments->format == TD_FORMAT_FOLDED) {
         td_tree_walk(&walk->tree, print_folded, walk);
+    } else if (arguments->format == TD_FORMAT_SVG) {
+        td_text_printf(&walk->line, "%s of %s", table, td_file_name(arguments->traces.items[0]));
+        td_print_svg(&walk->tree, walk->line.bytes);
     } else {
         td_result_add_column(&walk->rows, "depth", TD_UNIT_ID);
-        td_result_add_column(&walk->rows, "frame", TD_UNIT_FRAME);
-        td_result_add_column(&walk->rows, "total", walk->tree.unit);
-        td_result_add_column(&walk->rows, "self", walk->tree.unit);
-        td_result_add_column(&walk->rows, "share", TD_UNIT_SHARE);
-        td_result_add_column(&walk->rows, "count", TD_UNIT_COUNT);
+        add_amount_columns(walk, true);
         td_tree_walk(&walk->tree, add_row, walk);
         td_print_result(&walk->rows, arguments->format, arguments->limit);
     }
+}
+
+static void add_functions(struct walk *walk, enum td_relation relation, uint32_t frame)
+{
+    static const char *const relations[] = {"", "caller", "itself", "callee"};
+    td_functions functions = {0};
+    td_functions_add(&functions, &walk->tree, relation, frame, relation == TD_ALL_FUNCTIONS);
+    for (const struct td_function *function = functions.items; functions.count--; function++) {
+        const int64_t values[] = {td_label(walk->rows.source, relations[relation]),
+                                  frame_value(walk, function->frame),
+                                  function->total,
+                                  function->self,
+                                  td_share(function->total, walk->tree.nodes.items[0].total),
+                                  function->old,
+                                  function->total - function->old};
+        td_result_add_row(&walk->rows, values + (relation == TD_ALL_FUNCTIONS));
+    }
+    td_vec_free(&functions);
+}
+
+/* The heaviest that matches, or 0. */
+static uint32_t find_function(const struct td_tree *tree, struct td_regex *regex)
+{
+    td_functions all = {0};
+    uint32_t frame = 0;
+    td_functions_add(&all, tree, TD_ALL_FUNCTIONS, 0, false);
+    for (size_t i = 0; !frame && i < all.count; i++)
+        frame = td_regex_matches(regex, 0, td_shape_text(&tree->shape, all.items[i].frame)) ? all.items[i].frame : 0;
+    td_vec_free(&all);
+    return frame;
+}
+
+static void print_functions(struct walk *walk, struct td_regex *calls)
+{
+    uint32_t frame = calls ? find_function(&walk->tree, calls) : 0;
+    if (calls)
+        td_result_add_column(&walk->rows, "relation", TD_UNIT_LABEL);
+    add_amount_columns(walk, false);
+    if (!calls)
+        add_functions(walk, TD_ALL_FUNCTIONS, 0);
+    else if (!frame)
+        td_warn("No function in these stacks matches --calls.");
+    for (enum td_relation relation = TD_CALLERS; frame && relation <= TD_CALLEES; relation++)
+        add_functions(walk, relation, frame);
+    td_print_result(&walk->rows, walk->session->arguments->format, walk->session->arguments->limit);
+}
+
+static bool read_regex(const struct td_arguments *arguments, enum td_option_id option, struct td_regex **regex,
+                       struct td_error *err)
+{
+    size_t error_at;
+    return !arguments->values[option] ||
+           (*regex = td_regex_new(arguments->values[option], false, &error_at, err)) != NULL ||
+           td_context(err, "--%s, at character %zu", td_options[option].name, error_at + 1);
 }
 
 static bool read_options(const struct td_arguments *arguments, const struct td_schema *schema,
@@ -104,7 +195,6 @@ static bool read_options(const struct td_arguments *arguments, const struct td_s
 {
     const char *const *values = arguments->values;
     struct td_item stack, weight;
-    size_t error_at;
     if (!schema->weight)
         return td_fail(err, TD_ERR_USAGE, "%s has no stacks", schema->name);
     if (!td_item_parse(schema, values[TD_OPTION_STACK] ? values[TD_OPTION_STACK] : "stack", &stack, err) ||
@@ -116,34 +206,47 @@ static bool read_options(const struct td_arguments *arguments, const struct td_s
         (weight.total > TD_TOTAL_SUM || !td_total_fits(TD_TOTAL_SUM, weight.key.column)))
         return td_fail(err, TD_ERR_USAGE, "--weight %s: that cannot be added up", weight.name);
 
-    *options = (struct td_tree_options){stack.key.column, weight.key.column, values[TD_OPTION_INVERT] != NULL, NULL};
-    if (values[TD_OPTION_FOCUS])
-        options->focus = td_regex_new(values[TD_OPTION_FOCUS], false, &error_at, err);
-    return !values[TD_OPTION_FOCUS] || options->focus || td_context(err, "--focus, at character %zu", error_at + 1);
+    if ((values[TD_OPTION_FUNCTIONS] || values[TD_OPTION_CALLS]) && arguments->format >= TD_FORMAT_FOLDED)
+        return td_fail(err, TD_ERR_USAGE, "a list of functions is text, csv or json");
+
+    *options =
+        (struct td_tree_options){stack.key.column, weight.key.column, .inverted = values[TD_OPTION_INVERT] != NULL};
+    return read_regex(arguments, TD_OPTION_FOCUS, &options->focus, err) &&
+           read_regex(arguments, TD_OPTION_HIDE, &options->hide, err) &&
+           read_regex(arguments, TD_OPTION_FOLD, &options->fold, err);
 }
 
 bool td_run_stacks(struct td_session *session, struct td_error *err)
 {
+    const struct td_arguments *arguments = session->arguments;
     const struct td_trace *trace = &session->source.trace;
     const struct td_schema *schema;
-    struct td_tree_options options;
-    if (!td_find_table(session->arguments->operands.items[0], &schema, err) ||
-        !td_session_check_filter(session, schema, err) || !read_options(session->arguments, schema, &options, err))
+    struct td_tree_options options = {0};
+    struct td_regex *calls = NULL;
+    if (!td_find_table(arguments->operands.items[0], &schema, err) || !td_session_check_filter(session, schema, err))
         return false;
 
     struct walk walk = {.session = session, .rows.source = &session->source};
-    bool ok = td_session_open_for(session, schema, err) && td_session_prepare_path(session, schema, err);
-    struct td_query query = td_session_query(session, schema);
+    bool ok = read_options(arguments, schema, &options, err) && read_regex(arguments, TD_OPTION_CALLS, &calls, err) &&
+              td_session_open_for(session, schema, err) && td_session_prepare_path(session, schema, err);
+    struct td_query query = td_session_query(session, schema), old;
     query.one_event = true;
+    options.old = td_session_old_query(session, &query, &old) ? &old : NULL;
     ok = ok && td_tree_build(&walk.tree, &query, &options, err);
     if (ok) {
-        print_tree(&walk);
+        if (calls || arguments->values[TD_OPTION_FUNCTIONS])
+            print_functions(&walk, calls);
+        else
+            print_tree(&walk, schema->name);
         td_session_explain_lack(session, schema, options.stack);
         if (td_query_takes_main_event(&query))
             td_warn("These are the samples of %s. --where event~NAME chooses another event.",
                     td_trace_text(trace, trace->facts.main_event));
     }
+    td_regex_free(calls);
     td_regex_free(options.focus);
+    td_regex_free(options.hide);
+    td_regex_free(options.fold);
     td_tree_fini(&walk.tree);
     td_result_fini(&walk.rows);
     td_text_fini(&walk.line);

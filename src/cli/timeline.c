@@ -67,7 +67,7 @@ static void print_lane(const struct drawing *drawing, const struct td_picture *p
 static void print_axis(struct td_bins bins)
 {
     struct td_text line = {0};
-    td_bins_add_axis(bins, &line);
+    td_bins_add_axis(bins, TD_NULL, &line);
     printf("%*s%s\n", NAME_WIDTH + USAGE_WIDTH + 2, "", td_text_get(&line));
     td_text_fini(&line);
 }

@@ -18,8 +18,14 @@ static bool explain(struct td_session *session, const struct td_filter *filter, 
     if (!target.is_stall && !session->selection.count)
         td_warn("No hang was found in this thread, so this is its longest time off the CPU. --range chooses another.");
     *is_stall = target.is_stall;
-    return td_why_explain(why, &session->clues,
-                          (struct td_question){target.thread, TD_ONE_SPAN(target.span), .detail = detail}, err);
+    struct td_spans spans = {0};
+    for (size_t i = 0; session->selection.count > 1 && i < session->selection.count; i++)
+        td_spans_add(&spans, td_span_clip(session->selection.items[i].span, td_trace_span(&session->source.trace)));
+    bool ok = td_why_explain(
+        why, &session->clues,
+        (struct td_question){target.thread, spans.count ? &spans : TD_ONE_SPAN(target.span), .detail = detail}, err);
+    td_vec_free(&spans);
+    return ok;
 }
 
 bool td_session_prepare_path(struct td_session *session, const struct td_schema *schema, struct td_error *err)

@@ -14,6 +14,6 @@ struct td_bins {
 int64_t td_bins_edge(struct td_bins bins, size_t index);
 size_t td_bins_index(struct td_bins bins, int64_t time_ns);
 /* Appends round times, each starting at its bin, one character to a bin. */
-void td_bins_add_axis(struct td_bins bins, struct td_text *text);
+void td_bins_add_axis(struct td_bins bins, int64_t wall_start_ns, struct td_text *text);
 
 #endif

@@ -56,3 +56,19 @@ bool td_range_parse(const struct td_facts *facts, const char *text, struct td_sp
     free(end);
     return ok && (span->start_ns < span->end_ns || td_fail(err, TD_ERR_USAGE, "the range must end after it starts"));
 }
+
+bool td_ranges_parse(const struct td_facts *facts, const char *text, struct td_spans *spans, struct td_error *err)
+{
+    char *copy = td_format("%s", text), *rest = copy;
+    struct td_span span;
+    bool ok = true;
+    for (const char *range; ok && (range = strsep(&rest, ",")) != NULL;) {
+        ok = td_range_parse(facts, range, &span, err) &&
+             (!spans->count || span.start_ns >= td_vec_last(spans).span.end_ns ||
+              td_fail(err, TD_ERR_USAGE, "give the ranges in order, and apart"));
+        if (ok)
+            td_spans_add(spans, span);
+    }
+    free(copy);
+    return ok;
+}

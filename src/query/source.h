@@ -13,6 +13,7 @@ struct td_source {
     struct td_names names;
     struct td_basis basis; /* of the names, or of a memo that spared loading them */
     bool has_names;
+    bool shows_wall_clock;
     /* If this is set, work waits for all names and says here how that goes, at last with no stage. Otherwise it goes on
      * with those that have come. */
     const struct td_progress *waiting;
@@ -38,6 +39,12 @@ void td_source_take_news(struct td_source *source);
 static inline const struct td_table *td_source_table(const struct td_source *source, enum td_table_id id)
 {
     return id == TD_PATH ? &source->path : &source->trace.tables[id];
+}
+
+/* For td_text_add_time(). */
+static inline int64_t td_source_clock(const struct td_source *source)
+{
+    return source->shows_wall_clock ? source->trace.facts.wall_start_ns : TD_NULL;
 }
 
 /* The named stack of a raw one, or 0. Needs the names. */

@@ -131,3 +131,12 @@ bool td_spec_groups(const struct td_spec *spec)
         groups |= spec->columns.items[i].total != TD_TOTAL_NONE;
     return groups;
 }
+
+void td_spec_keep_totals(struct td_spec *spec)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spec->columns.count; i++)
+        if (spec->columns.items[i].total != TD_TOTAL_NONE)
+            spec->columns.items[kept++] = spec->columns.items[i];
+    spec->columns.count = kept;
+}

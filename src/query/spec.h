@@ -58,6 +58,8 @@ bool td_order_parse(const struct td_schema *schema, const char *text, struct td_
 const char *td_total_name(enum td_total total);
 bool td_total_fits(enum td_total total, const struct td_column *column);
 bool td_item_can_group(const struct td_item *item, struct td_error *err);
+/* Drops the columns that are for single rows. */
+void td_spec_keep_totals(struct td_spec *spec);
 /* Whether rows are summed up, into groups or into one. */
 bool td_spec_groups(const struct td_spec *spec);
 

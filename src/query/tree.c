@@ -1,17 +1,17 @@
 #include "query/tree.h"
 
+#include "base/best.h"
 #include "base/sort.h"
-#include "query/grouping.h"
-#include "query/test.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 /* The child of `node` on the way to `stack`. `guess` is one that was found for an earlier stack, or 0. */
-static uint32_t step_down(const struct td_names *names, uint32_t node, uint32_t stack, uint32_t guess)
+static uint32_t step_down(const struct td_stack_shape *shape, uint32_t node, uint32_t stack, uint32_t guess)
 {
-    uint32_t child = guess > node && guess <= stack && names->nodes[guess].parent == node ? guess : node + 1;
-    while (names->ends[child] <= stack)
-        child = names->ends[child];
+    uint32_t child = guess > node && guess <= stack && shape->nodes[guess].parent == node ? guess : node + 1;
+    while (shape->ends[child] <= stack)
+        child = shape->ends[child];
     return child;
 }
 
@@ -19,25 +19,25 @@ static uint32_t step_down(const struct td_names *names, uint32_t node, uint32_t 
  * limit, and that counts as one frame. */
 static uint32_t step(const struct td_tree *tree, uint32_t node, uint32_t stack, uint32_t guess)
 {
-    const struct td_names *names = &tree->source->names;
-    uint32_t frame = names->nodes[node].frame;
+    const struct td_stack_shape *shape = &tree->shape;
+    uint32_t frame = shape->nodes[node].frame;
     do {
-        if (tree->inverted ? !names->nodes[node].parent : node == stack)
+        if (tree->inverted ? !shape->nodes[node].parent : node == stack)
             return TD_NONE;
-        node = tree->inverted ? names->nodes[node].parent : step_down(names, node, stack, guess);
-    } while (frame && names->nodes[node].frame == frame && !names->frames[frame].module);
+        node = tree->inverted ? shape->nodes[node].parent : step_down(shape, node, stack, guess);
+    } while (frame && shape->nodes[node].frame == frame && !td_shape_frame(shape, frame)->module);
     return node;
 }
 
 /* For each named node, the first on its path whose frame matches, in the tree's direction; or 0. */
 static uint32_t *find_matches(const struct td_tree *tree, struct td_regex *regex)
 {
-    const struct td_names *names = &tree->source->names;
-    bool *matches = td_test_verdicts(tree->source, TD_UNIT_FRAME, &(struct td_clause){.regex = regex});
-    uint32_t *firsts = td_alloc(names->node_count, sizeof *firsts);
-    for (uint32_t node = 1; node < names->node_count; node++) {
-        uint32_t above = firsts[names->nodes[node].parent];
-        firsts[node] = matches[names->nodes[node].frame] && (tree->inverted || !above) ? node : above;
+    const struct td_stack_shape *shape = &tree->shape;
+    bool *matches = td_shape_matches(shape, regex);
+    uint32_t *firsts = td_alloc(shape->node_count, sizeof *firsts);
+    for (uint32_t node = 1; node < shape->node_count; node++) {
+        uint32_t above = firsts[shape->nodes[node].parent];
+        firsts[node] = matches[shape->nodes[node].frame] && (tree->inverted || !above) ? node : above;
     }
     free(matches);
     return firsts;
@@ -45,75 +45,53 @@ static uint32_t *find_matches(const struct td_tree *tree, struct td_regex *regex
 
 static uint32_t start_of(const struct td_tree *tree, uint32_t stack, uint32_t guess)
 {
-    return tree->inverted || !stack ? stack : step_down(&tree->source->names, 0, stack, guess);
+    if (tree->focused)
+        return tree->focused[stack];
+    return tree->inverted || !stack ? stack : step_down(&tree->shape, 0, stack, guess);
 }
 
-/* In the order of the named stacks, which keeps together those that begin alike. */
-static void take_stacks(struct td_tree *tree, const struct td_grouping *sums, const uint32_t *focused)
+static void start_stacks(struct td_tree *tree)
 {
-    const struct td_groups *all = &sums->all;
-    size_t count = all->row_counts.count;
-    uint64_t *stacks = td_resize(NULL, count, sizeof *stacks);
-    uint32_t *groups = td_resize(NULL, count, sizeof *groups), start = 0;
-    bool has_weights = sums->measure_count && (!count || sums->measures[0].reader.column->unit != TD_UNIT_WEIGHT);
-
-    for (uint32_t g = 0; g < count; g++) {
-        stacks[g] = (uint64_t)TD_MAX(all->keys.items[g], 0);
-        groups[g] = g;
-        has_weights |= sums->measure_count && all->sums.items[g].count; /* a trace that gives none still has counts */
+    struct td_tree_node *top = tree->nodes.items;
+    for (uint32_t i = 0, start = 0; i < tree->shape.stacks.count; i++) {
+        struct td_tree_stack stack = tree->shape.stacks.items[i];
+        stack.next = start = start_of(tree, stack.stack, start);
+        if (tree->focused && !start)
+            continue;
+        tree->shape.stacks.items[top->stack_count++] = stack;
+        top->total = td_add(top->total, stack.weight);
+        top->old = td_add(top->old, stack.old);
+        top->count += stack.count;
     }
-    td_sort(stacks, groups, count);
-    tree->unit = has_weights ? sums->measures[0].reader.unit : TD_UNIT_COUNT;
-    for (size_t i = 0; i < count; i++) {
-        int64_t rows = all->row_counts.items[groups[i]];
-        uint32_t stack = (uint32_t)stacks[i];
-        start = focused ? focused[stack] : start_of(tree, stack, start);
-        if (start || !focused)
-            td_vec_push(&tree->stacks,
-                        (struct td_tree_stack){has_weights ? TD_MAX(all->sums.items[groups[i]].sum, 0) : rows, rows,
-                                               stack, start});
-    }
-    free(stacks);
-    free(groups);
+    tree->shape.stacks.count = top->stack_count;
+    top->has_children = top->stack_count > 0;
 }
 
 bool td_tree_build(struct td_tree *tree, const struct td_query *query, const struct td_tree_options *options,
                    struct td_error *err)
 {
-    struct td_grouping *sums = td_alloc(1, sizeof *sums);
-    struct td_spec spec = {0};
-    *tree = (struct td_tree){query->source, .inverted = options->inverted};
-    td_items_add(&spec.groups, td_item_of(options->stack, TD_TOTAL_NONE));
-    td_items_add(&spec.columns, td_item_of(options->weight, options->weight ? TD_TOTAL_SUM : TD_TOTAL_COUNT));
-
-    bool ok = td_grouping_bind(sums, query, &spec, err) && td_grouping_scan(sums, query, err);
-    if (ok) {
-        uint32_t *focused = options->focus ? find_matches(tree, options->focus) : NULL;
-        take_stacks(tree, sums, focused);
-        free(focused);
-    }
-    td_grouping_free(sums);
-
-    struct td_tree_node top = {.stack_count = (uint32_t)tree->stacks.count, .has_children = tree->stacks.count > 0};
-    for (size_t i = 0; i < tree->stacks.count; i++) {
-        top.total = td_add(top.total, tree->stacks.items[i].weight);
-        top.count += tree->stacks.items[i].count;
-    }
-    td_vec_push(&tree->nodes, top);
-    return ok && td_regex_check(options->focus, err);
+    *tree = (struct td_tree){.inverted = options->inverted};
+    td_vec_push(&tree->nodes, (struct td_tree_node){0});
+    if (!td_shape_init(&tree->shape, query, options, err))
+        return false;
+    tree->focused = options->focus ? find_matches(tree, options->focus) : NULL;
+    start_stacks(tree);
+    return td_regex_check(options->focus, err);
 }
 
 void td_tree_fini(struct td_tree *tree)
 {
     td_vec_free(&tree->nodes);
-    td_vec_free(&tree->stacks);
+    td_shape_fini(&tree->shape);
+    free(tree->focused);
+    tree->focused = NULL;
 }
 
 /* Those that have ended come last. */
 static uint32_t next_frame(const struct td_tree *tree, const struct td_tree_stack *stack)
 {
-    const struct td_names *names = &tree->source->names;
-    return stack->next == TD_NONE ? (uint32_t)names->frame_count : names->nodes[stack->next].frame;
+    const struct td_stack_shape *shape = &tree->shape;
+    return stack->next == TD_NONE ? (uint32_t)shape->frame_count : shape->nodes[stack->next].frame;
 }
 
 static void sort_by_next_frame(const struct td_tree *tree, struct td_tree_stack *stacks, size_t count)
@@ -139,10 +117,10 @@ static void sort_by_next_frame(const struct td_tree *tree, struct td_tree_stack 
 }
 
 /* Makes a node of the stacks from `first` on that go on with one frame. Self time is the leaf's, either way up. */
-static struct td_tree_node gather(struct td_tree *tree, uint32_t first, uint32_t limit)
+static struct td_tree_node gather(struct td_tree *tree, uint32_t parent, uint32_t first, uint32_t limit)
 {
-    struct td_tree_stack *stacks = tree->stacks.items;
-    struct td_tree_node node = {.frame = next_frame(tree, &stacks[first]), .first_stack = first};
+    struct td_tree_stack *stacks = tree->shape.stacks.items;
+    struct td_tree_node node = {.frame = next_frame(tree, &stacks[first]), .parent = parent, .first_stack = first};
     int64_t heaviest = -1;
     for (uint32_t i = first, guess = 0; i < limit && next_frame(tree, &stacks[i]) == node.frame;
          i++, node.stack_count++) {
@@ -150,13 +128,14 @@ static struct td_tree_node gather(struct td_tree *tree, uint32_t first, uint32_t
         uint32_t here = stack->next;
         guess = stack->next = step(tree, here, stack->stack, guess);
         node.total = td_add(node.total, stack->weight);
+        node.old = td_add(node.old, stack->old);
         node.count += stack->count;
         node.has_children |= stack->next != TD_NONE;
         if (tree->inverted ? here == stack->stack : stack->next == TD_NONE)
             node.self = td_add(node.self, stack->weight);
         if (stack->weight > heaviest) {
             heaviest = stack->weight;
-            node.heaviest_stack = stack->stack;
+            node.heaviest_stack = stack->origin;
         }
     }
     return node;
@@ -164,12 +143,11 @@ static struct td_tree_node gather(struct td_tree *tree, uint32_t first, uint32_t
 
 static int compare_nodes(const void *left, const void *right, void *tree)
 {
-    const struct td_source *source = ((const struct td_tree *)tree)->source;
+    const struct td_stack_shape *shape = &((const struct td_tree *)tree)->shape;
     const struct td_tree_node *a = left, *b = right;
-    if (a->total != b->total)
-        return TD_COMPARE(b->total, a->total);
-    int order =
-        strcasecmp(td_value_string(source, TD_UNIT_FRAME, a->frame), td_value_string(source, TD_UNIT_FRAME, b->frame));
+    int order = TD_COMPARE(imaxabs(b->total - b->old), imaxabs(a->total - a->old));
+    order = order ? order : TD_COMPARE(b->total, a->total);
+    order = order ? order : strcasecmp(td_shape_text(shape, a->frame), td_shape_text(shape, b->frame));
     return order ? order : TD_COMPARE(a->frame, b->frame);
 }
 
@@ -180,10 +158,10 @@ void td_tree_open(struct td_tree *tree, uint32_t node)
     if (parent.first_child || !parent.has_children)
         return;
 
-    sort_by_next_frame(tree, tree->stacks.items + parent.first_stack, parent.stack_count);
-    for (uint32_t i = parent.first_stack; i < limit && tree->stacks.items[i].next != TD_NONE;
+    sort_by_next_frame(tree, tree->shape.stacks.items + parent.first_stack, parent.stack_count);
+    for (uint32_t i = parent.first_stack; i < limit && tree->shape.stacks.items[i].next != TD_NONE;
          i += td_vec_last(&tree->nodes).stack_count)
-        td_vec_push(&tree->nodes, gather(tree, i, limit));
+        td_vec_push(&tree->nodes, gather(tree, node, i, limit));
     uint32_t count = (uint32_t)tree->nodes.count - first_child;
     if (count > 1)
         qsort_r(tree->nodes.items + first_child, count, sizeof parent, compare_nodes, tree);
@@ -193,8 +171,27 @@ void td_tree_open(struct td_tree *tree, uint32_t node)
 
 const char *td_tree_frame(const struct td_tree *tree, uint32_t node)
 {
-    uint32_t frame = tree->nodes.items[node].frame;
-    return frame ? td_value_string(tree->source, TD_UNIT_FRAME, frame) : "[no stack]";
+    return td_shape_text(&tree->shape, tree->nodes.items[node].frame);
+}
+
+uint32_t td_tree_child(struct td_tree *tree, uint32_t node, uint64_t key)
+{
+    td_tree_open(tree, node);
+    for (uint32_t i = 0, first = tree->nodes.items[node].first_child; i < tree->nodes.items[node].child_count; i++)
+        if (td_shape_key(&tree->shape, tree->nodes.items[first + i].frame) == key)
+            return first + i;
+    return 0;
+}
+
+int64_t td_tree_matching(const struct td_tree *tree, uint32_t node, struct td_regex *regex)
+{
+    const struct td_tree_stack *stacks = tree->shape.stacks.items + tree->nodes.items[node].first_stack;
+    uint32_t *matches = find_matches(tree, regex);
+    int64_t weight = 0;
+    for (size_t i = 0; i < tree->nodes.items[node].stack_count; i++)
+        weight = td_add(weight, matches[stacks[i].stack] ? stacks[i].weight : 0);
+    free(matches);
+    return weight;
 }
 
 void td_tree_walk(struct td_tree *tree, bool (*visit)(void *context, uint32_t node, size_t depth), void *context)
@@ -224,26 +221,31 @@ void td_tree_find(const struct td_tree *tree, struct td_regex *regex, size_t lim
                   void *context)
 {
     enum { STACKS_PER_MATCH = 100 };
-    const struct td_node *nodes = tree->source->names.nodes;
-    uint32_t *matches = find_matches(tree, regex);
+    const struct td_stack_shape *shape = &tree->shape;
+    bool *matches = td_shape_matches(shape, regex);
+    uint32_t *firsts = find_matches(tree, regex);
     struct td_best best = td_best_of(limit * STACKS_PER_MATCH);
     struct td_map visited = {0};
     td_ids stacks = {0};
     td_keys path = {0};
 
-    for (size_t i = 0; i < tree->stacks.count; i++)
-        if (matches[tree->stacks.items[i].stack])
-            td_best_add(&best, (struct td_entry){~(uint64_t)tree->stacks.items[i].weight, tree->stacks.items[i].stack});
+    for (size_t i = 0; i < shape->stacks.count; i++)
+        if (firsts[shape->stacks.items[i].stack])
+            td_best_add(&best,
+                        (struct td_entry){~(uint64_t)shape->stacks.items[i].weight, shape->stacks.items[i].stack});
     td_best_finish(&best, &stacks);
     for (size_t i = 0; i < stacks.count && visited.count < limit; i++) {
         uint32_t stack = stacks.items[i], node = start_of(tree, stack, 0);
-        for (path.count = 0; !path.count || td_vec_last(&path) !=
-                                                td_value_key(tree->source, TD_UNIT_FRAME, nodes[matches[stack]].frame);
-             node = step(tree, node, stack, 0))
-            td_vec_push(&path, td_value_key(tree->source, TD_UNIT_FRAME, nodes[node].frame));
-        td_path_visit_once(&visited, &path, visit, context);
+        for (path.count = 0; node != TD_NONE; node = step(tree, node, stack, 0)) {
+            td_vec_push(&path, td_shape_key(shape, shape->nodes[node].frame));
+            if (matches[shape->nodes[node].frame]) {
+                td_path_visit_once(&visited, &path, visit, context);
+                break;
+            }
+        }
     }
     free(matches);
+    free(firsts);
     td_map_fini(&visited);
     td_vec_free(&stacks);
     td_vec_free(&path);

@@ -91,7 +91,7 @@ void td_value_add_text(const struct td_source *source, enum td_unit unit, int64_
         td_text_printf(text, "0x%" PRIx64, (uint64_t)value);
         break;
     case TD_UNIT_TIME:
-        td_text_add_seconds(text, value, 6);
+        td_text_add_time(text, value, 6, td_source_clock(source));
         break;
     case TD_UNIT_DURATION:
         td_text_add_duration(text, value);

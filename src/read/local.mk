@@ -29,6 +29,7 @@ libtd_a_SOURCES += \
 	%D%/format.c %D%/format.h \
 	%D%/load.c %D%/load.h \
 	%D%/merge.c %D%/merge.h \
+	%D%/notes.c %D%/notes.h \
 	%D%/perf/calls.c %D%/perf/calls.h \
 	%D%/perf/events.c \
 	%D%/perf/header.c \

@@ -1,5 +1,6 @@
 #include "store/cache.h"
 
+#include "base/kept.h"
 #include "base/map.h"
 
 #include <dirent.h>
@@ -17,12 +18,7 @@
 
 char *td_cache_folder(const struct td_cache_options *options)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (options->folder)
-        return td_format("%s", options->folder);
-    if (cache && *cache == '/')
-        return td_format("%s/tracedig", cache);
-    return home && *home == '/' ? td_format("%s/.cache/tracedig", home) : NULL;
+    return options->folder ? td_format("%s", options->folder) : td_user_path("XDG_CACHE_HOME", ".cache", "");
 }
 
 uint64_t td_cache_id_of_trace(const char *trace_path)
@@ -89,17 +85,6 @@ int td_cache_open(const struct td_cache_entry *entry)
     return fd;
 }
 
-void td_cache_make_folder(const struct td_cache_entry *entry)
-{
-    char *path = entry->folder;
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-}
-
 void td_cache_remove_abandoned_drafts(const char *folder)
 {
     enum { TIME_TO_LOCK_S = 2 };
@@ -146,7 +131,7 @@ bool td_cache_scratch(const struct td_cache_entry *entry, int *fd, struct td_err
 bool td_cache_draft(struct td_cache_entry *entry, int *fd, struct td_error *err)
 {
     if (entry->path) {
-        td_cache_make_folder(entry);
+        td_make_folder(entry->folder);
         td_cache_remove_abandoned_drafts(entry->folder);
         entry->draft_path = create_in(entry->folder, fd, err);
         if (entry->draft_path) {

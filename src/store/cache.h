@@ -37,8 +37,6 @@ void td_cache_entry_fini(struct td_cache_entry *entry);
 
 /* Opens the index that is there, if it is the user's own, and notes that it was used; or returns -1. */
 int td_cache_open(const struct td_cache_entry *entry);
-/* Creates the entry's folder, and those above it, if it can. */
-void td_cache_make_folder(const struct td_cache_entry *entry);
 /* Creates the file for a new index. If the default folder is unusable, that is a nameless file in $TMPDIR. */
 bool td_cache_draft(struct td_cache_entry *entry, int *fd, struct td_error *err);
 bool td_cache_publish(struct td_cache_entry *entry, struct td_error *err);

@@ -1,5 +1,6 @@
 #include "symbols/download.h"
 
+#include "base/kept.h"
 #include "base/units.h"
 #include "store/cache.h"
 
@@ -185,7 +186,7 @@ static void download(const struct td_search *search, struct td_wanted *wanted, c
     struct stat status;
     bool is_missing = false;
     td_cache_entry_beside(&miss, path, "");
-    td_cache_make_folder(&miss);
+    td_make_folder(miss.folder);
     if (stat(path, &status) == 0 && time(NULL) - status.st_mtime < MISS_HOURS * 3600L)
         td_search_note(search, shown, "not there when it was asked lately");
     else if (!fetch(search, url, &miss, &file, &is_missing, &why_not))

@@ -1,6 +1,7 @@
 #include "symbols/pack.h"
 
 #include "base/archive.h"
+#include "read/notes.h"
 #include "symbols/packed.h"
 #include "symbols/unwind.h"
 
@@ -116,18 +117,6 @@ static bool scrub(struct packer *packer, const struct td_originals *originals, s
     return ok;
 }
 
-/* The trace's name without the endings of its format and its archive, for the caller to free. */
-static char *stem_of(const char *path)
-{
-    static const char *const endings[] = {".zst", ".xz", ".gz", ".tgz", ".zip", ".tar", ".etl", ".data"};
-    size_t length = strlen(path);
-    for (size_t i = 0; i < TD_COUNT(endings); i++)
-        if (length > strlen(endings[i]) &&
-            strncasecmp(path + length - strlen(endings[i]), endings[i], strlen(endings[i])) == 0)
-            length -= strlen(endings[i]);
-    return td_format("%.*s", (int)length, path);
-}
-
 static bool add_trace(struct packer *packer, const char *stem, struct td_error *err)
 {
     struct td_originals originals;
@@ -146,22 +135,15 @@ static bool add_trace(struct packer *packer, const char *stem, struct td_error *
     return ok;
 }
 
-/* As UIforETW keeps them. */
 static bool add_notes(const struct packer *packer, const char *stem, struct td_error *err)
 {
-    char *path = td_format("%s.txt", stem);
-    struct td_mapping notes = {0};
-    struct td_error ignored;
-    struct stat status;
-    int fd;
-    if (td_file_open(path, &fd, &status, &ignored)) {
-        if (status.st_size <= LARGEST_NOTES)
-            td_mapping_open(&notes, fd, &ignored);
-        close(fd);
-    }
-    bool ok = !notes.size || add_member(packer, td_file_name(path), td_mapping_cursor(&notes), err);
-    td_mapping_close(&notes);
-    free(path);
+    char *name = td_format("%s.txt", stem);
+    struct td_text notes = {0};
+    bool ok = td_notes_read(packer->library->options.recording, packer->library->trace, &notes, err) &&
+              (!notes.length || notes.length > LARGEST_NOTES ||
+               add_member(packer, name, td_cursor_over(notes.bytes, notes.length), err));
+    td_text_fini(&notes);
+    free(name);
     return ok;
 }
 
@@ -169,9 +151,9 @@ bool td_pack_write(int fd, const char *name, struct td_harvest *harvest, const s
                    struct td_error *err)
 {
     struct packer packer = {archive_write_new(), &harvest->library, .progress = progress};
-    char *stem = stem_of(harvest->library.options.recording->traces[0]);
+    char *stem = td_trace_stem(td_file_name(harvest->library.options.recording->traces[0]));
     bool ok = start_archive(&packer, fd, name, err) && add_names(&packer, harvest, err) &&
-              add_notes(&packer, stem, err) && add_trace(&packer, td_file_name(stem), err) &&
+              add_notes(&packer, stem, err) && add_trace(&packer, stem, err) &&
               (archive_write_close(packer.archive) == ARCHIVE_OK || fail(&packer, err));
     if (!ok)
         archive_write_fail(packer.archive);

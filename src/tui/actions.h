@@ -12,6 +12,9 @@ enum td_focus {
     TD_FOCUS_TABLE,
     TD_FOCUS_STACKS,
     TD_FOCUS_CHAIN,
+    TD_FOCUS_FLAME,
+    TD_FOCUS_FUNCTIONS,
+    TD_FOCUS_HISTOGRAM,
     TD_PANE_COUNT,
     TD_FOCUS_TIMELINE = TD_PANE_COUNT,
     TD_FOCUS_PAGE,
@@ -27,6 +30,7 @@ struct td_action {
     int argument;
     const char *bar; /* its label in the function bar, or NULL */
     const char *help;
+    const char *heading; /* of it and those after it, in the help; or NULL */
 };
 
 extern const struct td_action td_actions[];
@@ -47,9 +51,10 @@ struct td_binding {
 /* keymap.c. No key has two actions in one focus. */
 typedef TD_VEC(struct td_binding) td_keymap;
 
-/* Reads the default keys, the user's keymap.ini, and then `path` unless it is NULL. A later file replaces the keys of
- * the actions that it names, and takes those keys from other actions. */
-bool td_keymap_load(td_keymap *keymap, const char *path, struct td_error *err);
+/* Reads the default keys; `name`, if it is built in; the user's keymap.ini; and `name`, if it is a file. A later one
+ * replaces or adds to the keys of the actions that it names, and takes those keys from other actions. */
+bool td_keymap_load(td_keymap *keymap, const char *name, bool reads_own, struct td_error *err);
+void td_keymap_add_keys(const td_keymap *keymap, const struct td_action *action, struct td_text *text);
 const struct td_action *td_keymap_find(const td_keymap *keymap, uint32_t key, enum td_focus focus);
 /* The action's `index`-th key, or TD_KEY_NONE. */
 uint32_t td_keymap_key(const td_keymap *keymap, const struct td_action *action, size_t index);

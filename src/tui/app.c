@@ -6,7 +6,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const struct td_pane *const td_panes[TD_PANE_COUNT] = {&td_hangs_pane, &td_table_pane, &td_stacks_pane, &td_chain_pane};
+const struct td_pane *td_app_pane(const struct td_app *app, enum td_focus pane)
+{
+    static const struct td_pane *const panes[TD_PANE_COUNT] = {&td_hangs_pane,    &td_table_pane, &td_stacks_pane,
+                                                               &td_chain_pane,    &td_flame_pane, &td_functions_pane,
+                                                               &td_histogram_pane};
+    return pane == TD_FOCUS_TABLE && app->view.comparison ? &td_diff_pane : panes[pane];
+}
 
 enum td_focus td_app_focus(const struct td_app *app)
 {
@@ -34,6 +40,24 @@ struct td_query td_app_query(const struct td_app *app, const struct td_schema *s
                              .thread = view->only_thread,
                              .without_idle = true,
                              .one_event = true};
+}
+
+struct td_query td_app_table_query(const struct td_app *app)
+{
+    struct td_query query = td_app_query(app, app->view.table);
+    query.without_idle = query.one_event = !app->view.with_idle;
+    return query;
+}
+
+void td_app_use_view(struct td_app *app, struct td_view view)
+{
+    struct td_error never;
+    size_t error_at;
+    bool same_filter = strcmp(app->view.filter, view.filter) == 0;
+    td_view_fini(&app->view);
+    app->view = view;
+    if (!same_filter)
+        td_app_set_filter(app, app->view.filter, &error_at, &never);
 }
 
 const struct td_column *td_app_column(const struct td_app *app, const struct td_schema *schema, size_t index)
@@ -185,7 +209,7 @@ static void drop_results(struct td_app *app)
     td_hangs_fini(&app->hangs);
     td_clues_fini(&app->clues);
     app->cube = NULL;
-    app->tree = (struct td_tree){.source = NULL};
+    app->tree = (struct td_tree){.inverted = false};
     app->all_hangs = app->hangs = (struct td_hangs){.all.count = 0};
     app->has_hangs = false;
     app->stale = TD_STALE_ALL;
@@ -215,6 +239,7 @@ bool td_app_need_events(struct td_app *app, struct td_error *err)
     drop_results(app);
     td_source_fini(source);
     td_source_init(source, source->symbol_options, source->progress);
+    source->shows_wall_clock = app->settings.values[TD_SETTING_CLOCK];
     source->trace = trace;
     forget_ids(&app->view);
     for (size_t i = 0; i < app->history.count; i++)
@@ -282,6 +307,7 @@ void td_app_refresh(struct td_app *app)
         td_app_check(app, td_clues_need(&app->clues, app->source, &err), &err);
     if (app->stale & pane) {
         app->failure.code = TD_OK;
+        td_app_outline(app)->source = &td_app_pane(app, app->view.pane)->lines;
         td_outline_build(td_app_outline(app), &app->failure);
         app->stale &= ~pane;
         for (bool moved = app->view.opens_hot_path; moved && td_outline_descend(td_app_outline(app), &moved, &err);) {
@@ -316,6 +342,12 @@ void td_app_fini(struct td_app *app)
     td_vec_free(&app->lanes);
     td_vec_free(&app->chain);
     td_vec_free(&app->typed_ahead);
+    td_vec_free(&app->recent_actions);
+    td_vec_free(&app->hotspots);
+    td_vec_free(&app->flame);
+    td_vec_free(&app->functions);
+    td_text_fini(&app->clipping);
+    td_older_close(app->older);
     td_filter_fini(&app->scope.filter);
     td_filter_fini(&app->filter);
     td_regex_free(app->search);

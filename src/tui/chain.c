@@ -41,12 +41,6 @@ static uint64_t key_of(const struct td_app *app, struct td_line line)
                    thread_of(app, line_at(app, line)));
 }
 
-static bool can_open(const struct td_app *app, struct td_line line)
-{
-    (void)app, (void)line;
-    return false;
-}
-
 static struct td_whereabouts where_of(const struct td_app *app, const struct td_chain_line *line)
 {
     return competitor_of(app, line) ? competitor_of(app, line)->where : td_why_hop_where(&app->why, line->hop);
@@ -133,7 +127,7 @@ static void draw_line(struct td_app *app, struct td_pen pen, const struct td_cha
                    competitor ? what_it_held(app, competitor) : td_state_name(td_why_hop_state(&app->why, line->hop)));
     td_put_cell(app, &pen, TD_ROLE_TEXT, &text, STATE_WIDTH + 1);
     td_words_place(&app->clues, where_of(app, line), &text);
-    td_put_cell(app, &pen, is_cause ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, layout->place_width);
+    td_put_name(app, &pen, is_cause ? TD_ROLE_TITLE : TD_ROLE_TEXT, &text, layout->place_width);
     td_pen_put(&pen, TD_ROLE_TEXT, " ");
     draw_lane(app, &pen, layout, thread_of(app, line));
     td_text_fini(&text);
@@ -145,11 +139,11 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
     struct td_text text = {0};
     td_text_printf(&text, " %-*s%*s %-*s%-*s ", layout->name_width, "THREAD", TIME_WIDTH, "TIME", STATE_WIDTH, "STATE",
                    layout->place_width, "IN");
-    td_text_add_seconds(&text, app->why.span.start_ns, decimals);
+    td_text_add_time(&text, app->why.span.start_ns, decimals, td_source_clock(app->source));
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_text_truncate(&text, 0);
-    if (pen.end_x - pen.x > decimals + 4)
-        td_text_add_seconds(&text, app->why.span.end_ns, decimals);
+    td_text_add_time(&text, app->why.span.end_ns, decimals, td_source_clock(app->source));
+    td_text_truncate(&text, pen.end_x - pen.x > (int)text.length + 1 ? text.length : 0);
     td_text_add(&text, " ");
     td_put_cell(app, &pen, TD_ROLE_HEADING, &text, pen.x - pen.end_x);
     td_text_fini(&text);
@@ -176,7 +170,7 @@ static void draw_wake(const struct td_app *app, struct td_box box, const struct 
     }
     if (wait.wake != TD_WAKE_NONE && (int)title.length + 20 < box.width) {
         td_text_add(&title, " at ");
-        td_text_add_seconds(&title, wait.ready_ns, 4);
+        td_text_add_time(&title, wait.ready_ns, 4, td_source_clock(app->source));
     }
     const struct td_schema *switches = &td_schemas[TD_SWITCHES];
     td_stack_box_draw(app, box, &title, td_source_stack(app->source, wait.readier_stack),
@@ -290,8 +284,16 @@ static void enter(struct td_app *app, struct td_line line)
 }
 
 const struct td_pane td_chain_pane = {
-    "Chain",    {open_branch, key_of, can_open, add_text},
-    NULL,       draw,
-    subject_of, enter,
-    NULL,       "{enter} this hop's stacks  {readier} go to its readier  {details} details  {back} back",
+    "Chain",
+    {open_branch, key_of, td_line_stays_shut, add_text},
+    NULL,
+    draw,
+    subject_of,
+    enter,
+    NULL,
+    "{enter} this hop's stacks  {readier} go to its readier  {details} details  {back} back",
+    .legend = "  THREAD           Each waited for the one under it; a ? marks one that is inferred\n  TIME             "
+              "Its part of the selection\n"
+              "  STATE, IN        What it mostly did then, and in which function\n  +5               How many frames "
+              "of a stack did not fit\n",
 };

@@ -1,6 +1,8 @@
 #include "tui/config.h"
+#include "base/kept.h"
 
 #include <ini.h>
+#include <strings.h>
 #include <unistd.h>
 
 struct reading {
@@ -32,11 +34,13 @@ static char *next_line(char *line, int size, void *context)
     return memmove(line, line + indent, strlen(line + indent) + 1);
 }
 
-const char *td_config_builtin(const char *path)
+const char *td_config_builtin(const char *folder, const char *name)
 {
+    char *path = td_format("%s/%s.ini", folder, name);
     const struct td_builtin *builtin = td_builtins;
-    while (builtin->path && strcmp(builtin->path, path) != 0)
+    while (builtin->path && strcasecmp(builtin->path, path) != 0)
         builtin++;
+    free(path);
     return builtin->text;
 }
 
@@ -67,10 +71,11 @@ bool td_config_read_file(const char *path, td_setting_reader *read, void *contex
 
 bool td_config_read_user(const char *name, td_setting_reader *read, void *context, struct td_error *err)
 {
-    const char *folder = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    char *path = folder && *folder == '/' ? td_format("%s/tracedig/%s", folder, name)
-                                          : td_format("%s/.config/tracedig/%s", home ? home : "", name);
-    bool ok = access(path, F_OK) != 0 || td_config_read_file(path, read, context, err);
-    free(path);
+    char *paths[] = {td_format("%s/tracedig/%s", TD_SYSCONFDIR, name), td_config_path(name)};
+    bool ok = true;
+    for (size_t i = 0; i < TD_COUNT(paths); i++) {
+        ok = ok && (!paths[i] || access(paths[i], F_OK) != 0 || td_config_read_file(paths[i], read, context, err));
+        free(paths[i]);
+    }
     return ok;
 }

@@ -14,12 +14,12 @@ extern const struct td_builtin td_builtins[];
 /* Gets each `name = value` of a file. */
 typedef bool td_setting_reader(void *context, const char *name, const char *value, struct td_error *err);
 
-/* The text of a file such as "themes/dark.ini", or NULL. */
-const char *td_config_builtin(const char *path);
+/* The text of FOLDER/NAME.ini, or NULL. */
+const char *td_config_builtin(const char *folder, const char *name);
 bool td_config_read_text(const char *text, td_setting_reader *read, void *context, struct td_error *err);
 /* A mistake is reported with the file and the line. */
 bool td_config_read_file(const char *path, td_setting_reader *read, void *context, struct td_error *err);
-/* Reads $XDG_CONFIG_HOME/tracedig/NAME, if it exists. */
+/* Reads the system's file of that name and then the user's, if they exist. */
 bool td_config_read_user(const char *name, td_setting_reader *read, void *context, struct td_error *err);
 
 #endif

@@ -24,6 +24,43 @@ void td_put_cell(const struct td_app *app, struct td_pen *pen, enum td_role role
     td_text_truncate(text, 0);
 }
 
+void td_put_name(const struct td_app *app, struct td_pen *pen, enum td_role role, struct td_text *text, int width)
+{
+    td_text_elide_name(text, (size_t)TD_CLAMP(pen->end_x - pen->x, 0, TD_MAX(width, 0)), app->ascii);
+    td_put_cell(app, pen, role, text, TD_MAX(width, 0));
+}
+
+void td_put_value(const struct td_app *app, struct td_pen *pen, enum td_unit unit, int64_t value, int width)
+{
+    struct td_text text = {0};
+    td_value_add_text(app->source, unit, value, &text);
+    if (width)
+        td_put_cell(app, pen, TD_ROLE_VALUE, &text, -width);
+    td_text_fini(&text);
+}
+
+void td_put_change(const struct td_app *app, struct td_pen *pen, enum td_unit unit, int64_t change, int width)
+{
+    struct td_text text = {0};
+    td_text_add(&text, change > 0 ? "+" : "");
+    td_value_add_text(app->source, unit, change ? change : TD_NULL, &text);
+    td_put_cell(app, pen, change > 0 ? TD_ROLE_GROWN : TD_ROLE_SHRUNK, &text, -width);
+    td_text_fini(&text);
+}
+
+void td_put_button(struct td_app *app, struct td_pen *pen, uint32_t key, const char *label)
+{
+    struct td_text name = {0};
+    int x = pen->x;
+    td_key_add_name(key, &name);
+    td_pen_put(pen, TD_ROLE_BAR_KEY, td_text_get(&name));
+    td_pen_put(pen, TD_ROLE_BAR_LABEL, key > TD_KEY_F0 && !(key & TD_ALT) ? "" : " ");
+    td_pen_put(pen, TD_ROLE_BAR_LABEL, label);
+    td_pen_put(pen, TD_ROLE_BAR_LABEL, pen->end_x >= 104 ? "  " : " ");
+    td_add_hotspot(app, x, *pen, td_press_key, (int)key);
+    td_text_fini(&name);
+}
+
 int td_put_paragraph(struct td_box box, enum td_role role, const char *text)
 {
     int rows = 0;
@@ -74,6 +111,7 @@ struct td_pen td_start_line(struct td_app *app, struct td_box box, int row, stru
 {
     struct td_pen pen = td_pen_at(box, row);
     bool is_cursor = td_line_same(line, td_app_outline(app)->cursor);
+    td_add_hotspot(app, pen.x, (struct td_pen){pen.end_x, pen.y, pen.end_x, TD_ROLE_TEXT}, td_press_line, row - 1);
     if (is_cursor)
         pen.over = td_app_focus(app) == app->view.pane ? TD_ROLE_CURSOR : TD_ROLE_CURSOR_IDLE;
     td_pen_put(&pen, TD_ROLE_TEXT, is_cursor ? ">" : " ");
@@ -91,10 +129,12 @@ size_t td_skipped_depth(const struct td_line *lines, size_t count, int width)
 void td_put_tree_label(struct td_app *app, struct td_pen *pen, struct td_line line, size_t skipped, enum td_role role,
                        struct td_text *label)
 {
-    const char *mark = td_line_is_open(line) ? "- " : td_panes[app->view.pane]->lines.can_open(app, line) ? "+ " : "  ";
+    const char *mark = td_line_is_open(line)                                         ? "- "
+                       : td_app_pane(app, app->view.pane)->lines.can_open(app, line) ? "+ "
+                                                                                     : "  ";
     if (line.branch->depth < skipped)
         mark = td_glyph(app, "« ", "< ");
     td_pen_pad(pen, TD_ROLE_TEXT, pen->x + (int)(line.branch->depth - TD_MIN(line.branch->depth, skipped)));
     td_pen_put(pen, TD_ROLE_FAINT, mark);
-    td_put_cell(app, pen, role, label, pen->end_x - pen->x);
+    td_put_name(app, pen, role, label, pen->end_x - pen->x);
 }

@@ -69,14 +69,19 @@ static void put_summary(const struct td_app *app, struct td_pen *pen, const char
     td_pen_put(pen, TD_ROLE_TEXT, is_cut ? td_glyph(app, "…", "~") : "");
 }
 
+static int start_width(const struct td_app *app)
+{
+    return td_source_clock(app->source) == TD_NULL ? START_WIDTH : (int)sizeof "12:00:00.000";
+}
+
 static void draw_line(struct td_app *app, struct td_pen pen, struct td_line line, int name_width)
 {
     const struct td_suspect *suspect = &hang_at(app, line)->suspect;
     struct td_text text = {0};
     int end_x = pen.end_x;
 
-    td_text_add_seconds(&text, suspect->span.start_ns, 3);
-    td_put_cell(app, &pen, TD_ROLE_TEXT, &text, -TD_MAX(START_WIDTH, (int)text.length));
+    td_text_add_time(&text, suspect->span.start_ns, 3, td_source_clock(app->source));
+    td_put_cell(app, &pen, TD_ROLE_TEXT, &text, -TD_MAX(start_width(app), (int)text.length));
     td_text_add_duration(&text, td_span_length(suspect->span));
     td_put_cell(app, &pen, TD_ROLE_VALUE, &text, -LENGTH_WIDTH);
     td_pen_put(&pen, TD_ROLE_TEXT, " ");
@@ -138,7 +143,7 @@ static void draw(struct td_app *app, struct td_box box)
     struct td_pen pen = td_pen_at(box, 0);
     struct td_text text = {0};
 
-    td_text_printf(&text, " %*s%*s %-*s  WHAT HAPPENED", START_WIDTH, "START", LENGTH_WIDTH, "LENGTH", name_width,
+    td_text_printf(&text, " %*s%*s %-*s  WHAT HAPPENED", start_width(app), "START", LENGTH_WIDTH, "LENGTH", name_width,
                    "  THREAD");
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_pen_pad(&pen, TD_ROLE_HEADING, pen.end_x);
@@ -169,8 +174,14 @@ static void enter(struct td_app *app, struct td_line line)
 }
 
 const struct td_pane td_hangs_pane = {
-    "Hangs",    {open_branch, key_of, can_open, add_text},
-    NULL,       draw,
-    subject_of, enter,
-    NULL,       "{enter} explain  {stacks} stacks  {table} all threads  {switch-focus} timeline  {help} help",
+    "Hangs",
+    {open_branch, key_of, can_open, add_text},
+    NULL,
+    draw,
+    subject_of,
+    enter,
+    NULL,
+    "{enter} explain  {stacks} stacks  {table} all threads  {switch-focus} timeline  {help} help",
+    .legend = "  START, LENGTH    When the thread stopped answering, and for how long\n  WHAT HAPPENED    The main "
+              "cause; the most suspect row is the first\n",
 };

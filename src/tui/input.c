@@ -10,6 +10,14 @@ void td_typing_set(struct td_typing *input, const char *text)
     input->caret = strlen(input->text);
 }
 
+char *td_typed_path(const char *text)
+{
+    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    char *typed = td_format("%s%s", home ? home : "", text + (home != NULL)), *path = td_format("%s", td_trim(typed));
+    free(typed);
+    return path;
+}
+
 static size_t neighbour(const struct td_typing *input, bool forwards)
 {
     size_t at = input->caret;

@@ -41,6 +41,8 @@ static uint32_t parse_key(const char *word)
             return key_names[i].key;
     if (strncasecmp(word, "<ctrl-", 6) == 0 && word[6] && strcmp(word + 7, ">") == 0)
         return TD_CTRL(word[6]);
+    if (strncasecmp(word, "<alt-", 5) == 0 && word[5] > ' ' && strcmp(word + 6, ">") == 0)
+        return TD_ALT | (uint32_t)word[5];
     if (strncasecmp(word, "<f", 2) == 0) {
         long number = strtol(word + 2, &end, 10);
         return number >= 1 && number <= 12 && strcmp(end, ">") == 0 ? TD_KEY_F0 + (uint32_t)number : TD_KEY_NONE;
@@ -59,7 +61,9 @@ void td_key_add_name(uint32_t key, struct td_text *text)
             return;
         }
     }
-    if (key > TD_KEY_F0)
+    if (key & TD_ALT)
+        td_text_printf(text, "M-%c", (char)key);
+    else if (key > TD_KEY_F0)
         td_text_printf(text, "F%u", key - TD_KEY_F0);
     else if (key < ' ')
         td_text_printf(text, "^%c", (char)(key + '@'));
@@ -93,12 +97,15 @@ static bool make_way(struct loading *loading, const struct td_action *action, ui
 static bool read_binding(void *context, const char *name, const char *value, struct td_error *err)
 {
     struct loading *loading = context;
-    const struct td_action *action = td_action_find(name);
+    char *bare = td_format("%.*s", (int)strcspn(name, " \t+"), name);
+    bool adds = strcmp(name + strlen(bare) + strspn(name + strlen(bare), " \t"), "+") == 0;
+    const struct td_action *action = td_action_find(adds ? bare : name);
+    free(bare);
     if (!action)
         return td_fail(err, TD_ERR_USAGE, "there is no action '%s'", name);
 
     char *words = td_format("%s", value), *rest;
-    bool ok = make_way(loading, action, TD_KEY_NONE, err);
+    bool ok = adds || make_way(loading, action, TD_KEY_NONE, err);
     for (char *word = strtok_r(words, " \t", &rest); ok && word; word = strtok_r(NULL, " \t", &rest)) {
         uint32_t key = parse_key(word);
         ok = key ? make_way(loading, action, key, err)
@@ -110,12 +117,30 @@ static bool read_binding(void *context, const char *name, const char *value, str
     return ok;
 }
 
-bool td_keymap_load(td_keymap *keymap, const char *path, struct td_error *err)
+static bool read_builtin(td_keymap *keymap, const char *name, struct td_error *err)
 {
-    return td_config_read_text(td_config_builtin("keymaps/default.ini"), read_binding, &(struct loading){keymap, 0},
-                               err) &&
-           td_config_read_user("keymap.ini", read_binding, &(struct loading){keymap, keymap->count}, err) &&
-           (!path || td_config_read_file(path, read_binding, &(struct loading){keymap, keymap->count}, err));
+    return td_config_read_text(td_config_builtin("keymaps", name), read_binding,
+                               &(struct loading){keymap, keymap->count}, err);
+}
+
+bool td_keymap_load(td_keymap *keymap, const char *name, bool reads_own, struct td_error *err)
+{
+    bool is_builtin = td_config_builtin("keymaps", name);
+    keymap->count = 0;
+    return read_builtin(keymap, "default", err) &&
+           (!is_builtin || strcmp(name, "default") == 0 || read_builtin(keymap, name, err)) &&
+           (!reads_own ||
+            td_config_read_user("keymap.ini", read_binding, &(struct loading){keymap, keymap->count}, err)) &&
+           (is_builtin || td_config_read_file(name, read_binding, &(struct loading){keymap, keymap->count}, err));
+}
+
+void td_keymap_add_keys(const td_keymap *keymap, const struct td_action *action, struct td_text *text)
+{
+    uint32_t key;
+    for (size_t i = 0; (key = td_keymap_key(keymap, action, i)) != TD_KEY_NONE; i++) {
+        td_text_add(text, i ? " " : "");
+        td_key_add_name(key, text);
+    }
 }
 
 const struct td_action *td_keymap_find(const td_keymap *keymap, uint32_t key, enum td_focus focus)

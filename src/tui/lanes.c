@@ -205,7 +205,7 @@ static void draw_axis(const struct td_app *app, struct td_pen pen, size_t below)
         td_text_printf(&text, " %zu more", below);
     td_put_cell(app, &pen, TD_ROLE_FAINT, &text, pen.end_x - (int)bins.count);
     struct td_pen mark = {pen.x + (int)td_bins_index(bins, app->view.cursor_ns), pen.y, pen.end_x, TD_ROLE_TEXT};
-    td_bins_add_axis(bins, &text);
+    td_bins_add_axis(bins, td_source_clock(app->source), &text);
     td_pen_put(&pen, TD_ROLE_FAINT, td_text_get(&text));
     size_t cell = td_bins_index(bins, app->view.cursor_ns);
     bool is_free = cell >= text.length || (text.bytes[cell] == ' ' && text.bytes[cell + 1] != 's');
@@ -270,8 +270,11 @@ static struct td_box draw_plot(struct td_app *app, struct td_box box, const stru
                                     TD_MIN(td_lane_height(&panel->timeline.plot, &lanes[i]), box.height),
                                     app->ascii};
         bool has_cursor = app->view.on_timeline && find_lane(&lanes[i], 1, td_lanes_here(app)) == 0;
-        for (; has_picture && line.line < line.height; line.line++)
+        for (; has_picture && line.line < line.height; line.line++) {
             draw_line(app, td_pen_at(box, line.line), line, &lanes[i], has_cursor);
+            td_add_hotspot(app, 0, (struct td_pen){box.width, box.y + line.line, box.width, TD_ROLE_TEXT},
+                           td_press_lane, (int)find_lane(app->lanes.items, app->lanes.count, &lanes[i]));
+        }
         box = td_box_below(box, line.height);
     }
     return box;

@@ -13,18 +13,12 @@ void td_remember_view(struct td_app *app)
 
 void td_go_back(struct td_app *app, int or_quit)
 {
-    struct td_error never;
-    size_t error_at;
     if (!app->history.count) {
         app->done = or_quit;
         td_app_say(app, "This is the first view. {quit} quits.");
         return;
     }
-    bool same_filter = strcmp(app->view.filter, td_vec_last(&app->history).filter) == 0;
-    td_view_fini(&app->view);
-    app->view = app->history.items[--app->history.count];
-    if (!same_filter)
-        td_app_set_filter(app, app->view.filter, &error_at, &never);
+    td_app_use_view(app, app->history.items[--app->history.count]);
     app->stale = TD_STALE_ALL;
 }
 
@@ -65,8 +59,8 @@ struct td_subject td_subject_here(struct td_app *app)
     struct td_subject subject = nothing;
     if (app->view.on_timeline)
         td_timeline_subject(app, &subject);
-    else if (td_app_outline(app)->cursor.branch)
-        td_panes[app->view.pane]->subject(app, td_app_outline(app)->cursor, &subject);
+    else if (td_app_outline(app)->cursor.branch && td_app_pane(app, app->view.pane)->subject)
+        td_app_pane(app, app->view.pane)->subject(app, td_app_outline(app)->cursor, &subject);
     if (subject.thread == app->trace->facts.idle_thread)
         subject.thread = subject.wait = TD_NONE;
     return subject;
@@ -207,7 +201,7 @@ void td_go_pane(struct td_app *app, int pane)
     app->view.pane = (enum td_focus)pane;
     app->view.on_timeline = false;
     app->view.anchor_ns = TD_NULL;
-    if (!td_app_outline(app)->top)
+    if (!td_app_outline(app)->top || pane == TD_FOCUS_HISTOGRAM)
         app->stale |= 1U << pane;
 }
 
@@ -246,8 +240,22 @@ void td_clear_one(struct td_app *app, int unused)
     struct td_error never;
     size_t error_at;
     (void)unused;
+    size_t rule = 0;
+    while (rule < TD_FRAME_RULES && !(td_pane_has_tree(view->pane) && *view->frame_rules[rule]))
+        rule++;
     if (view->anchor_ns != TD_NULL) {
         td_go_back(app, false);
+    } else if (app->search && td_app_focus(app) == TD_FOCUS_FLAME) {
+        td_regex_free(app->search);
+        app->search = NULL;
+    } else if (view->pane == TD_FOCUS_FUNCTIONS && view->function) {
+        td_remember_view(app);
+        td_view_reset_outline(view, TD_FOCUS_FUNCTIONS);
+        td_vec_push(&view->outlines[TD_FOCUS_FUNCTIONS].cursor, view->function);
+        view->function = 0;
+    } else if (rule < TD_FRAME_RULES) {
+        td_remember_view(app);
+        *view->frame_rules[rule] = '\0';
     } else if (view->only_thread != TD_NONE) {
         td_remember_view(app);
         view->only_thread = TD_NONE;
@@ -260,5 +268,8 @@ void td_clear_one(struct td_app *app, int unused)
     } else if (view->selection.count) {
         td_remember_view(app);
         td_app_select(app, (struct td_span){0});
+    } else if (view->comparison) {
+        td_remember_view(app);
+        view->comparison = TD_COMPARE_NOT;
     }
 }

@@ -11,6 +11,18 @@ bool td_line_is_open(struct td_line line)
     return branch_under(line) != NULL;
 }
 
+uint64_t td_line_position(const struct td_app *app, struct td_line line)
+{
+    (void)app;
+    return line.position;
+}
+
+bool td_line_stays_shut(const struct td_app *app, struct td_line line)
+{
+    (void)app, (void)line;
+    return false;
+}
+
 static void free_branch(struct td_branch *first)
 {
     TD_VEC(struct td_branch *) pending = {0};

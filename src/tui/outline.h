@@ -68,6 +68,10 @@ bool td_outline_find(struct td_outline *outline, struct td_regex *regex, bool fo
 size_t td_outline_window(struct td_outline *outline, int height, struct td_line *lines);
 bool td_line_is_open(struct td_line line);
 
+/* For the source of a flat list. */
+uint64_t td_line_position(const struct td_app *app, struct td_line line);
+bool td_line_stays_shut(const struct td_app *app, struct td_line line);
+
 static inline bool td_line_same(struct td_line a, struct td_line b)
 {
     return a.branch == b.branch && a.position == b.position;

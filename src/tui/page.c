@@ -5,7 +5,7 @@
 #include "symbols/stores.h"
 #include "tui/app.h"
 
-static struct td_text *open_page(struct td_app *app, const char *title)
+struct td_text *td_page_open(struct td_app *app, const char *title)
 {
     struct td_page *page = &app->overlay.page;
     page->title = title;
@@ -23,16 +23,19 @@ void td_page_close(struct td_app *app, int unused)
 static void add_keys(const struct td_app *app, enum td_focus focus, struct td_text *text)
 {
     struct td_text keys = {0};
-    td_text_add(text, "Keys here\n");
-    for (size_t i = 0; i < td_action_count; i++) {
-        uint32_t key;
+    const char *heading = NULL;
+    for (const struct td_action *action = td_actions; action < td_actions + td_action_count; action++) {
+        heading = action->heading ? action->heading : heading;
+        if (!td_action_works(action, focus))
+            continue;
+        if (heading)
+            td_text_printf(text, "%s%s\n", text->length ? "\n" : "", heading);
+        heading = NULL;
         td_text_truncate(&keys, 0);
-        for (size_t k = 0; (key = td_keymap_key(&app->keymap, &td_actions[i], k)) != TD_KEY_NONE; k++) {
-            td_key_add_name(key, &keys);
-            td_text_add(&keys, " ");
-        }
-        if (td_action_works(&td_actions[i], focus))
-            td_text_printf(text, "  %-14s %s\n", td_text_get(&keys), td_actions[i].help);
+        td_keymap_add_keys(&app->keymap, action, &keys);
+        if (!keys.length)
+            td_text_printf(&keys, ":%s", action->name);
+        td_text_printf(text, "  %-14s %s\n", keys.bytes, action->help);
     }
     td_text_fini(&keys);
 }
@@ -40,26 +43,30 @@ static void add_keys(const struct td_app *app, enum td_focus focus, struct td_te
 void td_page_help(struct td_app *app, int unused)
 {
     enum td_focus focus = td_app_focus(app);
-    const struct td_schema *schema = focus == TD_FOCUS_STACKS ? &td_schemas[app->view.tree->table] : app->view.table;
-    struct td_text *text = open_page(app, "Help");
+    const struct td_schema *schema = td_view_schema(&app->view);
+    struct td_text *text = td_page_open(app, "Help");
     (void)unused;
 
+    if (focus < TD_PANE_COUNT)
+        td_text_printf(text, "%s\n%s", td_app_pane(app, focus)->name, td_app_pane(app, focus)->legend);
     add_keys(app, focus, text);
+    td_text_add(text, "\nMouse\n  A click selects, and a second one opens; on a heading it sorts. On the timeline, a "
+                      "drag selects time and the wheel zooms. The right button goes back.\n");
     td_text_printf(text,
                    "\nSigns\n  %s%s%s running, by how much   %s ready, with no CPU   %s waiting   ? lost events\n",
                    td_glyph(app, "▁", "_"), td_glyph(app, "▄", "="), td_glyph(app, "█", "#"), td_glyph(app, "▒", "~"),
                    td_glyph(app, "·", "."));
-    td_text_add(text, "  [ ] the selection   *12 ms only the selected part   name? an inferred readier\n"
-                      "  (clause) a part of the filter for which this table has no column\n");
-    td_text_printf(text, "\nColumns of %s, for filters and totals\n", schema->name);
-    for (size_t i = 0; i < schema->column_count; i++)
+    td_text_add(text, "  [ ] the selection   (clause) a part of the filter that this table lacks\n");
+    if (schema)
+        td_text_printf(text, "\nColumns of %s, for filters and totals\n", schema->name);
+    for (size_t i = 0; schema && i < schema->column_count; i++)
         td_text_printf(text, "  %-16s %s\n", schema->columns[i].name, schema->columns[i].help);
 }
 
-static void add_stack(const struct td_app *app, uint32_t stack, struct td_text *text)
+void td_page_add_stack(const struct td_app *app, uint32_t stack, const char *indent, struct td_text *text)
 {
     for (uint32_t node = stack; node; node = app->source->names.nodes[node].parent) {
-        td_text_add(text, "    ");
+        td_text_add(text, indent);
         td_text_add_clean(text, td_value_string(app->source, TD_UNIT_STACK, node));
         td_text_add(text, "\n");
     }
@@ -76,19 +83,19 @@ static void add_field(void *text, const char *name, struct td_datum datum)
 }
 
 /* An event's fields and the stacks come after the other columns. */
-static void add_record(const struct td_app *app, const struct td_result *result, struct td_text *text)
+static void add_record(const struct td_app *app, const struct td_result *result, size_t position, struct td_text *text)
 {
     for (int lists = 0; lists < 2; lists++) {
         for (size_t i = 0; i < result->columns.count; i++) {
             const struct td_result_column *column = &result->columns.items[i];
-            int64_t value = td_result_get(result, i, 0);
+            int64_t value = td_result_get(result, i, position);
             if (value == TD_NULL || (column->unit == TD_UNIT_STACK || column->unit == TD_UNIT_FIELDS) != lists)
                 continue;
             td_text_printf(text, lists ? "\n%s\n" : "  %-16s ", column->name);
             if (column->unit == TD_UNIT_FIELDS) {
                 td_fields_each(app->trace, (uint32_t)value, add_field, text);
             } else if (lists) {
-                add_stack(app, (uint32_t)value, text);
+                td_page_add_stack(app, (uint32_t)value, "    ", text);
             } else {
                 td_value_add_text(app->source, column->unit, value, text);
                 td_text_add(text, "\n");
@@ -99,11 +106,11 @@ static void add_record(const struct td_app *app, const struct td_result *result,
 
 void td_page_info(struct td_app *app, int unused)
 {
-    struct td_text *text = open_page(app, "Trace");
+    struct td_text *text = td_page_open(app, "Trace");
     struct td_result info;
     (void)unused;
     td_info(app->source, &info);
-    add_record(app, &info, text);
+    add_record(app, &info, 0, text);
     td_text_add(text, td_notice_count(app->source) ? "\nNotices\n" : "");
     for (size_t i = 0; i < td_notice_count(app->source); i++) {
         td_text_add(text, "  ");
@@ -137,7 +144,7 @@ void td_page_symbols(struct td_app *app, int unused)
     struct td_error err;
     (void)unused;
     if (td_app_check(app, td_source_need_names(app->source, &err), &err)) {
-        open_page(app, symbols_title);
+        td_page_open(app, symbols_title);
         td_page_renew_symbols(app);
     }
 }
@@ -156,7 +163,7 @@ void td_page_row(struct td_app *app, const struct td_schema *schema, uint32_t ro
         column->unit = column->reader.unit;
     }
     if (td_app_check(app, ok, &err))
-        add_record(app, &result, open_page(app, schema->help));
+        add_record(app, &result, 0, td_page_open(app, schema->help));
     td_result_fini(&result);
 }
 
@@ -164,7 +171,7 @@ static void show_causes(struct td_app *app)
 {
     enum { WITH_STACKS = 3 };
     const struct td_why *why = &app->why;
-    struct td_text *text = open_page(app, "All causes");
+    struct td_text *text = td_page_open(app, "All causes");
     td_text_printf(text, "  %s\n\n", app->why_summary.bytes);
     for (size_t i = 0; i < why->causes.count; i++) {
         td_text_add(text, "  ");
@@ -174,17 +181,60 @@ static void show_causes(struct td_app *app)
         td_text_add(text, " was ");
         td_words_cause(why, &why->causes.items[i], text);
         td_text_add(text, "\n");
-        add_stack(app, i < WITH_STACKS ? why->causes.items[i].where.stack : 0, text);
+        td_page_add_stack(app, i < WITH_STACKS ? why->causes.items[i].where.stack : 0, "    ", text);
     }
+}
+
+static void add_amount(const struct td_app *app, const char *name, enum td_unit unit, int64_t value,
+                       struct td_text *text)
+{
+    td_text_printf(text, "  %-16s ", name);
+    td_value_add_text(app->source, unit, value, text);
+    td_text_add(text, "\n");
+}
+
+static void show_frame(struct td_app *app, uint32_t frame, uint32_t node)
+{
+    const struct td_tree *tree = &app->tree;
+    struct td_text *text = td_page_open(app, "Frame");
+    td_functions whole = {0};
+    td_text_add(text, "  ");
+    td_text_add_clean(text, td_shape_text(&tree->shape, frame));
+    td_text_add(text, "\n");
+    if (td_functions_add(&whole, tree, TD_ITSELF, frame, false)) {
+        td_text_add(text, "\nIn all stacks\n");
+        add_amount(app, "total", tree->shape.unit, whole.items[0].total, text);
+        add_amount(app, "self", tree->shape.unit, whole.items[0].self, text);
+        add_amount(app, "share", TD_UNIT_SHARE, td_share(whole.items[0].total, tree->nodes.items[0].total), text);
+    }
+    if (node) {
+        td_text_add(text, "\nOn this path\n");
+        add_amount(app, "total", tree->shape.unit, tree->nodes.items[node].total, text);
+        add_amount(app, "self", tree->shape.unit, tree->nodes.items[node].self, text);
+        add_amount(app, "rows", TD_UNIT_COUNT, tree->nodes.items[node].count, text);
+    }
+    for (; node; node = tree->nodes.items[node].parent) {
+        td_text_add(text, "    ");
+        td_text_add_clean(text, td_tree_frame(tree, node));
+        td_text_add(text, "\n");
+    }
+    td_vec_free(&whole);
 }
 
 void td_page_details(struct td_app *app, int unused)
 {
     const struct td_line line = td_app_outline(app)->cursor;
-    const struct td_subject subject = td_subject_here(app);
+    const struct td_pane *pane = td_app_pane(app, app->view.pane);
+    bool is_group = line.branch && line.branch->result.columns.count && !line.branch->result.listing;
+    const struct td_subject subject =
+        is_group || td_frame_here(app) ? (struct td_subject){.thread = TD_NONE} : td_subject_here(app);
     (void)unused;
     if (app->view.on_timeline)
         td_timeline_details(app);
+    else if (td_frame_here(app))
+        show_frame(app, td_frame_here(app), pane->node ? pane->node(app, line) : 0);
+    else if (is_group)
+        add_record(app, &line.branch->result, line.position, td_page_open(app, "Totals"));
     else if (line.branch && line.branch->result.listing)
         td_page_row(app, app->view.table, td_result_row(&line.branch->result, line.position));
     else if (line.branch && app->view.pane == TD_FOCUS_CHAIN && (!line.position || subject.wait == TD_NONE))

@@ -6,6 +6,8 @@ void td_prompt_open(struct td_app *app, int kind)
 {
     struct td_prompt *prompt = &app->overlay.prompt;
     prompt->kind = (enum td_prompt_kind)kind;
+    prompt->title = kind == TD_PROMPT_FILTER ? "Filter" : "Search";
+    prompt->accept = NULL;
     prompt->mistake.code = TD_OK;
     prompt->recalled = prompt->histories[kind].count;
     app->view.anchor_ns = TD_NULL;
@@ -14,16 +16,18 @@ void td_prompt_open(struct td_app *app, int kind)
     td_typing_set(&prompt->input, kind == TD_PROMPT_FILTER ? app->view.filter : "");
 }
 
+void td_prompt_ask(struct td_app *app, const char *title, const char *text, td_answer_taker *accept)
+{
+    td_prompt_open(app, TD_PROMPT_QUESTION);
+    app->overlay.prompt.title = title;
+    app->overlay.prompt.accept = accept;
+    td_typing_set(&app->overlay.prompt.input, text);
+}
+
 static void restore_view(struct td_app *app)
 {
-    struct td_error never;
-    size_t error_at;
-    bool same_filter = strcmp(app->view.filter, app->overlay.prompt.before.filter) == 0;
-    td_view_fini(&app->view);
-    app->view = td_view_copy(&app->overlay.prompt.before);
+    td_app_use_view(app, td_view_copy(&app->overlay.prompt.before));
     app->stale |= 1U << app->view.pane;
-    if (!same_filter)
-        td_app_set_filter(app, app->view.filter, &error_at, &never);
 }
 
 static bool find(struct td_app *app, bool forwards, bool skip)
@@ -31,21 +35,26 @@ static bool find(struct td_app *app, bool forwards, bool skip)
     if (app->view.on_timeline)
         return td_timeline_find(app, forwards, skip);
     td_app_refresh(app);
+    if (td_app_pane(app, app->view.pane)->find)
+        return td_app_outline(app)->cursor.branch && td_app_pane(app, app->view.pane)->find(app, forwards, skip);
     return td_outline_find(td_app_outline(app), app->search, forwards, skip);
 }
 
 static void search(struct td_app *app)
 {
     struct td_prompt *prompt = &app->overlay.prompt;
-    const struct td_pane *pane = td_panes[app->view.pane];
+    const struct td_pane *pane = td_app_pane(app, app->view.pane);
     struct td_regex *regex = td_regex_new(prompt->input.text, true, &prompt->error_at, &prompt->mistake);
     if (!regex)
         return;
     td_regex_free(app->search);
     app->search = regex;
     restore_view(app);
-    if (!*prompt->input.text)
+    if (!*prompt->input.text) {
+        td_regex_free(regex);
+        app->search = NULL;
         return;
+    }
     if (pane->reveal && !app->view.on_timeline)
         pane->reveal(app, regex);
     prompt->error_at = 0;
@@ -67,7 +76,7 @@ static void apply(struct td_app *app)
     prompt->mistake.code = TD_OK;
     if (prompt->kind == TD_PROMPT_FILTER)
         td_app_set_filter(app, prompt->input.text, &prompt->error_at, &prompt->mistake);
-    else
+    else if (prompt->kind == TD_PROMPT_SEARCH)
         search(app);
 }
 
@@ -78,6 +87,12 @@ static void accept(struct td_app *app)
         return;
     if (*prompt->input.text)
         td_vec_push(&prompt->histories[prompt->kind], prompt->input);
+    if (prompt->accept) {
+        prompt->kind = TD_PROMPT_NONE;
+        prompt->error_at = SIZE_MAX;
+        prompt->kind = prompt->accept(app, prompt->input.text, &prompt->mistake) ? TD_PROMPT_NONE : TD_PROMPT_QUESTION;
+        return;
+    }
     if (strcmp(app->view.filter, prompt->before.filter) != 0)
         td_vec_push(&app->history, td_view_copy(&prompt->before));
     td_app_check(app, prompt->mistake.code == TD_OK, &prompt->mistake);

@@ -126,8 +126,9 @@ void td_timeline_add_readout(const struct td_app *app, struct td_text *text)
 {
     const struct td_lane *lane = td_lanes_here(app);
     uint32_t run = td_switch_here(app), row = run == TD_NONE ? td_row_here(app) : TD_NONE;
-    td_text_add_seconds(text, app->view.cursor_ns, td_decimals_for(TD_MAX(td_span_length(cell_here(app)), 1)));
-    td_text_add(text, " s  ");
+    td_text_add_time(text, app->view.cursor_ns, td_decimals_for(TD_MAX(td_span_length(cell_here(app)), 1)),
+                     td_source_clock(app->source));
+    td_text_add(text, td_source_clock(app->source) == TD_NULL ? " s  " : "  ");
     if (app->view.anchor_ns != TD_NULL)
         td_app_add_hints(app, "Move to select. {select} ends it; {enter} opens its table; {clear} drops it.", text);
     else if (run != TD_NONE)

@@ -72,7 +72,7 @@ void td_stack_box_draw(const struct td_app *app, struct td_box box, struct td_te
         struct td_pen pen = td_pen_at(box, (int)i + 1);
         td_pen_put(&pen, TD_ROLE_TEXT, "  ");
         td_text_add_clean(&text, td_names_text(names, frame->text));
-        td_put_cell(app, &pen, frame->in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text, box.width - 3);
+        td_put_name(app, &pen, frame->in_kernel ? TD_ROLE_KERNEL : TD_ROLE_TEXT, &text, box.width - 3);
     }
     if (!depth) {
         td_text_printf(&text, lack ? "The trace has no %s." : "No stack was recorded here.", lack);

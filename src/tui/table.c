@@ -6,16 +6,9 @@
 
 enum { LEAST_LABEL_WIDTH = 27, LEAST_TEXT_WIDTH = 12 };
 
-static struct td_query table_query(const struct td_app *app)
-{
-    struct td_query query = td_app_query(app, app->view.table);
-    query.without_idle = query.one_event = !app->view.with_idle;
-    return query;
-}
-
 static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_error *err)
 {
-    const struct td_query query = table_query(app);
+    const struct td_query query = td_app_table_query(app);
     const struct td_branch *parent = branch->parent;
     if (!parent && query.schema->id == TD_PATH && !td_app_need_path(app, err))
         return false;
@@ -175,23 +168,44 @@ static struct layout lay_out(struct td_app *app, const struct td_line *lines, si
     return layout;
 }
 
-static void draw_headings(const struct td_app *app, struct td_pen pen, const struct layout *layout)
+static void pick_order(struct td_app *app, int index)
+{
+    struct td_pivot *pivot = &app->view.pivot;
+    struct td_order order = {0};
+    if (index >= 0) {
+        order.item = *td_spec_item(&pivot->spec, (size_t)index);
+        bool same = td_item_is_set(&pivot->spec.order.item) && td_item_same(&order.item, &pivot->spec.order.item);
+        bool is_amount = order.item.total != TD_TOTAL_NONE || order.item.key.column->unit == TD_UNIT_COUNT ||
+                         order.item.key.column->unit == TD_UNIT_DURATION ||
+                         order.item.key.column->unit == TD_UNIT_WEIGHT;
+        order.descending = same ? !pivot->spec.order.descending : is_amount;
+    }
+    pivot->spec.order = order;
+    pivot->row_order = (struct td_order){0};
+    app->view.outlines[TD_FOCUS_TABLE].cursor.count -= app->view.outlines[TD_FOCUS_TABLE].cursor.count > 0;
+    app->stale |= 1U << TD_FOCUS_TABLE;
+}
+
+static void draw_headings(struct td_app *app, struct td_pen pen, const struct layout *layout)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
     struct td_text text = {0};
     td_text_add(&text, layout->first ? "<  " : "   ");
     add_groups_heading(app, &text);
     td_put_cell(app, &pen, TD_ROLE_HEADING, &text, layout->label_width);
+    td_add_hotspot(app, 0, pen, pick_order, spec->groups.count ? 0 : -1);
 
     for (size_t i = layout->first; i < layout->past; i++) {
         const struct td_item *item = &spec->columns.items[i];
         bool sorts = td_item_is_set(sorted_by(spec)) && td_item_same(item, sorted_by(spec));
         bool descends = spec->order.descending || !td_item_is_set(&spec->order.item);
+        int x = pen.x;
         td_pen_put(&pen, TD_ROLE_HEADING, " ");
         add_heading(item->name, &text);
         td_text_add(&text, !sorts ? "" : descends ? td_glyph(app, "▼", "v") : td_glyph(app, "▲", "^"));
         td_put_cell(app, &pen, sorts ? TD_ROLE_HEADING_SORTED : TD_ROLE_HEADING, &text,
                     is_text(item) ? layout->widths[i] : -layout->widths[i]);
+        td_add_hotspot(app, x, pen, pick_order, (int)(spec->groups.count + i));
     }
     pen.end_x++;
     td_pen_put(&pen, TD_ROLE_HEADING, layout->past < spec->columns.count ? ">" : " ");
@@ -242,7 +256,7 @@ static void subject_of(struct td_app *app, struct td_line line, struct td_subjec
         return;
     }
     const struct td_place place = td_pivot_child(&app->view.pivot, line.branch->place, result, line.position);
-    const struct td_query query = td_place_query(&place, table_query(app));
+    const struct td_query query = td_place_query(&place, td_app_table_query(app));
     td_subject_of_query(app, &query, subject);
 }
 
@@ -262,7 +276,7 @@ static void enter(struct td_app *app, struct td_line line)
 static void reveal(struct td_app *app, struct td_regex *regex)
 {
     enum { MOST_REVEALED = 20 };
-    const struct td_query query = table_query(app);
+    const struct td_query query = td_app_table_query(app);
     struct td_error err;
     td_app_check(app,
                  td_pivot_find(&app->view.pivot, &query, regex, MOST_REVEALED, td_outline_reveal,
@@ -284,6 +298,7 @@ const struct td_pane td_table_pane = {
     enter,
     reveal,
     "{right} open  {enter} explain a row  {readier} readier  {details} details  {choose} tables  {columns} columns",
+    .legend = "  *12 ms           Only the selected part of a longer duration\n",
 };
 
 static void pick_table(struct td_app *app, int value)
@@ -315,28 +330,14 @@ void td_table_choose(struct td_app *app)
     }
 }
 
-static void pick_order(struct td_app *app, int index)
-{
-    struct td_pivot *pivot = &app->view.pivot;
-    struct td_order order = {0};
-    if (index >= 0) {
-        order.item = *td_spec_item(&pivot->spec, (size_t)index);
-        bool same = td_item_is_set(&pivot->spec.order.item) && td_item_same(&order.item, &pivot->spec.order.item);
-        bool is_amount = order.item.total != TD_TOTAL_NONE || order.item.key.column->unit == TD_UNIT_COUNT ||
-                         order.item.key.column->unit == TD_UNIT_DURATION ||
-                         order.item.key.column->unit == TD_UNIT_WEIGHT;
-        order.descending = same ? !pivot->spec.order.descending : is_amount;
-    }
-    pivot->spec.order = order;
-    pivot->row_order = (struct td_order){0};
-    app->view.outlines[TD_FOCUS_TABLE].cursor.count -= app->view.outlines[TD_FOCUS_TABLE].cursor.count > 0;
-    app->stale |= 1U << TD_FOCUS_TABLE;
-}
-
 void td_table_sort(struct td_app *app, int unused)
 {
     const struct td_spec *spec = &app->view.pivot.spec;
     (void)unused;
+    if (app->view.pane == TD_FOCUS_FUNCTIONS) {
+        td_functions_sort(app, !app->view.by_total);
+        return;
+    }
     td_picker_open(app, "Sort by", pick_order);
     for (size_t i = 0; i < spec->groups.count + spec->columns.count; i++) {
         const struct td_item *item = td_spec_item(spec, i);

@@ -9,19 +9,30 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { ESCAPE_DELAY_MS = 25 };
+enum { ESCAPE_DELAY_MS = 25, REST_DELAY_MS = 200, NEW_MOUSE = KEY_MAX + 200, OLD_MOUSE };
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+/* Terminal descriptions ask for clicks only, and drags are needed too. */
+#define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP};
 static const int fatal_signals[] = {SIGSEGV, SIGABRT, SIGFPE, SIGILL, SIGQUIT};
 
 static struct {
     SCREEN *screen;
+    WINDOW *window; /* that is drawn on */
     attr_t looks[TD_ROLE_COUNT];
-    bool is_utf8;
+    bool is_utf8, has_colour, uses_alt;
     struct termios modes;
     char farewell[256]; /* the bytes that give the screen back */
-    volatile sig_atomic_t is_open, interrupted, hung_up;
+    volatile sig_atomic_t is_open, interrupted, hung_up, suspended, uses_mouse;
 } term;
+
+void td_term_send(const char *bytes)
+{
+    for (ssize_t written = 0; *bytes && (written >= 0 || errno == EINTR); bytes += TD_MAX(written, 0))
+        written = write(STDOUT_FILENO, bytes, strlen(bytes));
+}
 
 void td_term_abandon(void)
 {
@@ -29,13 +40,13 @@ void td_term_abandon(void)
         return;
     term.is_open = false;
     tcsetattr(STDIN_FILENO, TCSANOW, &term.modes);
-    ssize_t written = write(STDOUT_FILENO, term.farewell, strlen(term.farewell));
-    (void)written;
+    td_term_send(term.uses_mouse ? MOUSE_OFF : "");
+    td_term_send(term.farewell);
 }
 
 static void note_ending(int number)
 {
-    *(number == SIGINT ? &term.interrupted : &term.hung_up) = true;
+    *(number == SIGINT ? &term.interrupted : number == SIGTSTP ? &term.suspended : &term.hung_up) = true;
 }
 
 static void die(int number)
@@ -69,19 +80,45 @@ static void prepare_for_signals(void)
         sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = die, .sa_flags = (int)SA_RESETHAND}, NULL);
 }
 
-static void apply_theme(const struct td_theme *theme)
+void td_term_use_theme(const struct td_theme *colour, const struct td_theme *mono)
 {
+    const struct td_theme *theme = colour && term.has_colour ? colour : mono;
+    enum td_palette palette = COLORS >= 1 << 24 ? TD_DIRECT_COLOURS : COLORS >= 256 ? TD_256_COLOURS : TD_8_COLOURS;
     for (int role = 0; role < TD_ROLE_COUNT; role++) {
         const struct td_style *style = &theme->styles[role];
         term.looks[role] = (style->bold ? A_BOLD : 0) | (style->dim ? A_DIM : 0) | (style->reverse ? A_REVERSE : 0) |
                            (style->underline ? A_UNDERLINE : 0);
-        if ((style->foreground >= 0 || style->background >= 0) &&
-            init_pair((short)(role + 1), style->foreground, style->background) == OK)
+        if ((style->foreground[palette] >= 0 || style->background[palette] >= 0) &&
+            init_extended_pair(role + 1, style->foreground[palette], style->background[palette]) == OK)
             term.looks[role] |= (attr_t)COLOR_PAIR(role + 1);
     }
 }
 
-bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, struct td_error *err)
+void td_term_use_mouse(bool is_wanted)
+{
+    is_wanted = is_wanted && tigetstr("kmous") && strncmp(termname(), "linux", strlen("linux")) != 0;
+    if (is_wanted != term.uses_mouse)
+        td_term_send(is_wanted ? MOUSE_ON : MOUSE_OFF);
+    term.uses_mouse = is_wanted;
+}
+
+void td_term_use_alt(bool is_wanted)
+{
+    term.uses_alt = is_wanted;
+}
+
+void td_term_lend(void (*use)(void *context), void *context)
+{
+    bool used_mouse = term.uses_mouse;
+    td_term_use_mouse(false);
+    endwin();
+    use(context);
+    term.interrupted = term.suspended = false;
+    refresh();
+    td_term_use_mouse(used_mouse);
+}
+
+bool td_term_open(struct td_error *err)
 {
     const char *name = getenv("TERM");
     if (tcgetattr(STDIN_FILENO, &term.modes) != 0)
@@ -97,6 +134,13 @@ bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, st
     term.is_open = true;
     term.is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
     cbreak();
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) == 0) { /* so that ^S, ^V and ^O are keys */
+        modes.c_iflag &= ~(tcflag_t)IXON;
+        modes.c_lflag &= ~(tcflag_t)IEXTEN;
+        tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+        def_prog_mode();
+    }
     noecho();
     nonl();
     keypad(stdscr, TRUE);
@@ -104,13 +148,18 @@ bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, st
     set_escdelay(ESCAPE_DELAY_MS);
     typeahead(-1);
     idlok(stdscr, TRUE); /* a list that scrolls is not sent again */
-    apply_theme(colour && has_colors() && start_color() == OK && use_default_colors() == OK ? colour : mono);
+    term.window = stdscr;
+    term.has_colour = has_colors() && start_color() == OK && use_default_colors() == OK;
+    define_key(NULL, KEY_MOUSE);
+    define_key("\033[<", NEW_MOUSE);
+    define_key("\033[M", OLD_MOUSE);
     prepare_for_signals();
     return true;
 }
 
 void td_term_close(void)
 {
+    td_term_use_mouse(false);
     term.is_open = false;
     endwin();
     delscreen(term.screen);
@@ -130,6 +179,27 @@ void td_term_end(const struct td_pen *caret)
     if (caret)
         move(caret->y, caret->x);
     refresh();
+}
+
+void td_term_begin_sheet(struct td_box size)
+{
+    term.window = newpad(size.height, size.width);
+}
+
+void td_term_end_sheet(struct td_text *text)
+{
+    int width = TD_MAX(getmaxx(term.window), 0);
+    wchar_t *line = td_alloc((size_t)width + 1, sizeof *line);
+    for (int y = 0; mvwinnwstr(term.window, y, 0, line, width) != ERR; y++) {
+        size_t start = text->length;
+        td_text_printf(text, "%ls", line);
+        while (text->length > start && text->bytes[text->length - 1] == ' ')
+            td_text_truncate(text, text->length - 1);
+        td_text_add(text, text->length > start ? "\n" : "");
+    }
+    free(line);
+    delwin(term.window);
+    term.window = stdscr;
 }
 
 void td_term_repaint(void)
@@ -154,17 +224,68 @@ static uint32_t translate(wint_t code)
     return code > KEY_F0 && code <= KEY_F(12) ? TD_KEY_F0 + code - KEY_F0 : TD_KEY_RESIZE; /* any other only redraws */
 }
 
+/* "BUTTON;X;Y" and M, or m for a release; or three bytes. */
+static uint32_t read_mouse(bool is_new)
+{
+    enum { MOVES = 32, WHEEL = 64, FARTHEST = 0xfff };
+    int numbers[3] = {0}, byte = 0;
+    timeout(REST_DELAY_MS);
+    for (size_t i = 0; i < TD_COUNT(numbers); i++) {
+        while (is_new && (byte = getch()) >= '0' && byte <= '9')
+            numbers[i] = TD_MIN(numbers[i] * 10 + byte - '0', FARTHEST);
+        numbers[i] = is_new ? numbers[i] : getch() - ' ';
+    }
+    nodelay(stdscr, TRUE);
+    int button = numbers[0] & 3;
+    enum td_gesture gesture = numbers[0] & WHEEL           ? (button == 0   ? TD_WHEEL_UP
+                                                              : button == 1 ? TD_WHEEL_DOWN
+                                                                            : TD_RELEASE)
+                              : byte == 'm' || button == 3 ? TD_RELEASE
+                              : numbers[0] & MOVES         ? TD_DRAG
+                              : button                     ? TD_OTHER_PRESS
+                                                           : TD_PRESS;
+    if (numbers[1] <= 0 || numbers[2] <= 0 || !term.uses_mouse)
+        return TD_KEY_RESIZE;
+    return TD_MOUSE | (uint32_t)gesture << 24 | (uint32_t)(numbers[2] - 1) << 12 | (uint32_t)(numbers[1] - 1);
+}
+
+/* The signal is held back just now. */
+static void stop(void *unused)
+{
+    struct sigaction own;
+    sigset_t set;
+    (void)unused;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTSTP);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &own);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(SIGTSTP);
+    sigaction(SIGTSTP, &own, NULL);
+}
+
 static uint32_t take_key(void)
 {
-    wint_t code;
+    wint_t code, next;
     if (term.hung_up)
         return TD_KEY_HANG_UP;
     if (term.interrupted) {
         term.interrupted = false;
         return TD_KEY_INTERRUPT;
     }
+    if (term.suspended) {
+        td_term_lend(stop, NULL);
+        return TD_KEY_RESIZE;
+    }
     int kind = get_wch(&code);
-    return kind == ERR ? TD_KEY_NONE : kind == KEY_CODE_YES ? translate(code) : code == '\n' ? TD_KEY_ENTER : code;
+    if (kind == KEY_CODE_YES)
+        return code == NEW_MOUSE || code == OLD_MOUSE ? read_mouse(code == NEW_MOUSE) : translate(code);
+    if (kind == ERR || code != TD_KEY_ESCAPE || !term.uses_alt)
+        return kind == ERR ? TD_KEY_NONE : code == '\n' ? TD_KEY_ENTER : code;
+    kind = get_wch(&next);
+    return kind == ERR                                    ? code
+           : kind == OK && next > ' '                     ? TD_ALT | next
+           : kind == OK && unget_wch((wchar_t)next) == OK ? code
+                                                          : translate(next);
 }
 
 /* Signals are held back between the look for a key and the sleep, so that none is slept through. */
@@ -191,9 +312,9 @@ uint32_t td_term_key(int wait_ms)
 
 void td_pen_put(struct td_pen *pen, enum td_role role, const char *text)
 {
-    if (pen->x >= pen->end_x || move(pen->y, pen->x) == ERR)
+    if (pen->x >= pen->end_x || wmove(term.window, pen->y, pen->x) == ERR)
         return;
-    attrset((int)term.looks[pen->over ? pen->over : role]);
+    wattrset(term.window, (int)term.looks[pen->over ? pen->over : role]);
     while (*text && pen->x < pen->end_x) {
         uint32_t code;
         int width = (int)td_char_next(&text, &code);
@@ -202,9 +323,9 @@ void td_pen_put(struct td_pen *pen, enum td_role role, const char *text)
             width = 1;
         }
         if (code < 0x80 || term.is_utf8)
-            addnwstr(&(wchar_t){(wchar_t)code}, 1);
+            waddnwstr(term.window, &(wchar_t){(wchar_t)code}, 1);
         else
-            addnstr("??", width);
+            waddnstr(term.window, "??", width);
         pen->x += width;
     }
 }
@@ -213,7 +334,7 @@ void td_pen_pad(struct td_pen *pen, enum td_role role, int x)
 {
     int count = TD_MIN(x, pen->end_x) - pen->x;
     if (count > 0) {
-        mvhline(pen->y, pen->x, ' ' | term.looks[pen->over ? pen->over : role], count);
+        mvwhline(term.window, pen->y, pen->x, ' ' | term.looks[pen->over ? pen->over : role], count);
         pen->x += count;
     }
 }

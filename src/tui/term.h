@@ -27,6 +27,22 @@ enum td_special_key {
     TD_KEY_F0,
 };
 
+/* A key with Alt has this bit. So has an event of the mouse that bit, with its place. */
+#define TD_ALT UINT32_C(0x400000)
+#define TD_MOUSE UINT32_C(0x80000000)
+
+enum td_gesture { TD_PRESS, TD_DRAG, TD_RELEASE, TD_WHEEL_UP, TD_WHEEL_DOWN, TD_OTHER_PRESS };
+
+struct td_mouse {
+    enum td_gesture gesture;
+    int x, y;
+};
+
+static inline struct td_mouse td_mouse_of(uint32_t key)
+{
+    return (struct td_mouse){(enum td_gesture)(key >> 24 & 7), (int)(key & 0xfff), (int)(key >> 12 & 0xfff)};
+}
+
 #define TD_CTRL(letter) ((uint32_t)(letter)&0x1f)
 
 struct td_box {
@@ -39,7 +55,16 @@ struct td_pen {
     enum td_role over; /* if set, such as for the cursor's row, it replaces every role */
 };
 
-bool td_term_open(const struct td_theme *colour, const struct td_theme *mono, struct td_error *err);
+bool td_term_open(struct td_error *err);
+/* `mono` is for when there is no `colour`, or the terminal has none. */
+void td_term_use_theme(const struct td_theme *colour, const struct td_theme *mono);
+void td_term_use_mouse(bool is_wanted);
+/* Otherwise Esc and the key after it are always two keys. */
+void td_term_use_alt(bool is_wanted);
+/* Lends the terminal to something else, such as an editor. */
+void td_term_lend(void (*use)(void *context), void *context);
+/* Sends bytes that change nothing on the screen. */
+void td_term_send(const char *bytes);
 void td_term_close(void);
 /* Restores the terminal without curses. Safe in a signal handler. */
 void td_term_abandon(void);
@@ -48,6 +73,9 @@ void td_term_abandon(void);
 struct td_box td_term_begin(void);
 /* Shows the frame, with the terminal's cursor at `caret` if that is not NULL. */
 void td_term_end(const struct td_pen *caret);
+/* Until the second is called, drawing goes to a sheet of that size, whose text it then appends. */
+void td_term_begin_sheet(struct td_box size);
+void td_term_end_sheet(struct td_text *text);
 void td_term_repaint(void);
 /* Returns TD_KEY_NONE if no key comes in that time. A negative one has no end. */
 uint32_t td_term_key(int wait_ms);

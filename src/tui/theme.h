@@ -25,11 +25,23 @@ enum td_role {
     TD_ROLE_WAITING,
     TD_ROLE_LOST,
     TD_ROLE_KERNEL,
+    TD_ROLE_FLAME_1, /* these follow td_tint */
+    TD_ROLE_FLAME_2,
+    TD_ROLE_FLAME_3,
+    TD_ROLE_FLAME_KERNEL,
+    TD_ROLE_FLAME_SAME,
+    TD_ROLE_FLAME_GROWN,
+    TD_ROLE_FLAME_SHRUNK,
+    TD_ROLE_MATCH,
+    TD_ROLE_GROWN,
+    TD_ROLE_SHRUNK,
     TD_ROLE_COUNT,
 };
 
+enum td_palette { TD_8_COLOURS, TD_256_COLOURS, TD_DIRECT_COLOURS, TD_PALETTES };
+
 struct td_style {
-    short foreground, background; /* -1 for the terminal's own */
+    int foreground[TD_PALETTES], background[TD_PALETTES]; /* as curses numbers them; -1 for the terminal's own */
     bool bold, dim, reverse, underline;
 };
 
@@ -37,7 +49,7 @@ struct td_theme {
     struct td_style styles[TD_ROLE_COUNT];
 };
 
-/* Starts from the dark theme. `name` is a built-in theme or a file; NULL stands for the user's theme.ini. */
-bool td_theme_load(struct td_theme *theme, const char *name, struct td_error *err);
+/* Starts from the dark theme. `name` is a built-in theme or a file; the user's theme.ini may be read after it. */
+bool td_theme_load(struct td_theme *theme, const char *name, bool reads_own, struct td_error *err);
 
 #endif

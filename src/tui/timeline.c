@@ -50,6 +50,13 @@ void td_timeline_move(struct td_app *app, enum td_motion motion)
     }
 }
 
+void td_timeline_point(struct td_app *app, int x)
+{
+    const struct td_bins bins = td_lanes_bins(app);
+    int64_t cell = TD_CLAMP(x - (app->screen.width - (int)bins.count), 0, (int)bins.count - 1);
+    set_cursor(app, td_bins_edge(bins, (size_t)cell));
+}
+
 void td_timeline_zoom(struct td_app *app, int zoom)
 {
     struct td_view *view = &app->view;

@@ -5,6 +5,7 @@
 #include "query/range.h"
 #include "read/load.h"
 #include "tui/app.h"
+#include "tui/places.h"
 
 enum { PATIENCE_NS = 80 * TD_MS, REPORT_PERIOD_NS = 30 * TD_MS, POLL_PERIOD_MS = 50, REST_FACTOR = 4 };
 
@@ -21,6 +22,21 @@ void td_tui_abandon(void)
     td_term_abandon();
 }
 
+void td_tui_list_keys(void (*visit)(const char *action, const char *keys, const char *help))
+{
+    td_keymap keymap = {0};
+    struct td_text keys = {0};
+    struct td_error never;
+    td_keymap_load(&keymap, "default", false, &never);
+    for (const struct td_action *action = td_actions; action < td_actions + td_action_count; action++) {
+        td_text_truncate(&keys, 0);
+        td_keymap_add_keys(&keymap, action, &keys);
+        visit(action->name, td_text_get(&keys), action->help);
+    }
+    td_text_fini(&keys);
+    td_vec_free(&keymap);
+}
+
 static void start_work(struct loop *loop)
 {
     loop->report_due_ns = td_monotonic_ns() + PATIENCE_NS;
@@ -33,6 +49,8 @@ static bool report_progress(void *context, const char *stage, uint64_t done, uin
 {
     struct loop *loop = context;
     struct td_app *app = &loop->app;
+    if (!stage)
+        return true;
     int64_t now_ns = td_monotonic_ns(), left_ns = td_pace_time_left(&loop->pace, stage, done, total);
     if (loop->cancelled || now_ns < loop->report_due_ns)
         return !loop->cancelled;
@@ -75,9 +93,14 @@ static void handle_key(struct td_app *app, uint32_t key)
 {
     if (key == TD_KEY_RESIZE)
         return;
-    td_text_truncate(&app->message, 0);
+    if (!(key & TD_MOUSE) || td_mouse_of(key).gesture != TD_RELEASE)
+        td_text_truncate(&app->message, 0);
     if (key == TD_KEY_HANG_UP) {
         app->done = true;
+    } else if (key & TD_MOUSE) {
+        td_handle_mouse(app, td_mouse_of(key));
+    } else if (key == TD_CTRL('g') && (app->overlay.picker.pick || app->overlay.prompt.kind)) {
+        td_press_key(app, TD_KEY_ESCAPE);
     } else if (app->overlay.picker.pick) {
         td_picker_key(app, key);
     } else if (app->overlay.prompt.kind) {
@@ -122,7 +145,7 @@ static void run_loop(struct loop *loop)
         start_work(loop);
         if (!key)
             take_news(loop);
-        if (!key || !app->overlay.prompt.kind) {
+        if (!key || !(app->overlay.prompt.kind || (key & TD_MOUSE && td_mouse_of(key).gesture == TD_DRAG))) {
             unsigned stale = app->stale;
             td_app_refresh(app);
             app->stale |= loop->cancelled && app->typed_ahead.count ? stale : 0;
@@ -138,38 +161,59 @@ static void run_loop(struct loop *loop)
     }
 }
 
+static bool read_ranges(const struct td_trace *trace, const char *option, const char *text, struct td_spans *spans,
+                        struct td_error *err)
+{
+    struct td_spans typed = {0};
+    bool ok = td_ranges_parse(&trace->facts, text, &typed, err) || td_context(err, "--%s %s", option, text);
+    for (size_t i = spans->count = 0; i < typed.count; i++)
+        td_spans_add(spans, td_span_clip(typed.items[i].span, td_trace_span(trace)));
+    td_vec_free(&typed);
+    return ok;
+}
+
 static bool start_view(struct td_app *app, const struct td_tui_options *options, struct td_error *err)
 {
-    struct td_span span = {0};
+    struct td_view *view = &app->view;
+    const char *old_range = options->old_range || !options->old ? options->old_range : options->range;
+    bool is_directed = options->range || *options->filter || options->old || old_range;
     size_t error_at;
-    td_view_init(&app->view, app->source);
+    td_view_init(view, app->source);
     for (size_t i = 0; i < TD_PANE_COUNT; i++)
-        app->outlines[i] = (struct td_outline){app, &td_panes[i]->lines, .state = &app->view.outlines[i]};
-    if (options->range && !td_range_parse(&app->trace->facts, options->range, &span, err))
-        return td_context(err, "--range %s", options->range);
-    td_app_select(app, span);
+        app->outlines[i] = (struct td_outline){app, .state = &view->outlines[i]};
+    app->stale = TD_STALE_ALL;
+    if (!td_places_start(app, options->view, !is_directed && !app->settings.values[TD_SETTING_REOPEN], err) ||
+        (options->range && !read_ranges(app->trace, "range", options->range, &view->selection, err)) ||
+        (options->old && !td_compare_open(app, options->old, err)) ||
+        (old_range && !read_ranges(app->older ? &app->older->source.trace : app->trace, "old-range", old_range,
+                                   &view->old_selection, err)))
+        return false;
+    if (old_range && !options->old) {
+        view->comparison = TD_COMPARE_RANGE;
+        view->pane = td_pane_has_tree(view->pane) ? view->pane : TD_FOCUS_TABLE;
+    }
     if (options->range)
         td_timeline_zoom(app, TD_ZOOM_SELECTION);
-    return td_app_set_filter(app, options->filter, &error_at, err);
+    return !*options->filter || td_app_set_filter(app, options->filter, &error_at, err);
 }
 
 bool td_tui_run(struct td_source *source, const struct td_tui_options *options, struct td_error *err)
 {
     struct loop *loop = td_alloc(1, sizeof *loop);
     struct td_app *app = &loop->app;
-    struct td_theme colour, mono;
+    struct td_error unsaved;
 
-    *app = (struct td_app){source, options->recording, &source->trace, td_file_name(options->recording->traces[0]),
-                           .ascii = options->ascii};
+    *app = (struct td_app){options, .source = source, .recording = options->recording, .trace = &source->trace,
+                           .trace_name = td_file_name(options->recording->traces[0])};
     loop->progress = (struct td_progress){report_progress, loop};
-    bool ok = td_keymap_load(&app->keymap, options->keymap, err) && td_theme_load(&colour, options->theme, err) &&
-              td_theme_load(&mono, "mono", err) && td_term_open(options->no_color ? NULL : &colour, &mono, err);
+    bool ok = td_setup_load(app, err) && td_term_open(err);
     if (ok) {
         source->progress = &loop->progress;
         app->screen = td_term_begin();
         loop->is_loading = true;
         start_work(loop);
-        ok = td_load(&source->trace, options->recording, TD_USUAL_TABLES, source->progress, err) &&
+        ok = td_setup_apply(app, err) &&
+             td_load(&source->trace, options->recording, TD_USUAL_TABLES, source->progress, err) &&
              start_view(app, options, err);
         loop->is_loading = false;
         if (ok)
@@ -177,6 +221,8 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
         td_term_close();
         source->progress = NULL;
     }
+    if (ok && !app->settings.values[TD_SETTING_REOPEN]) /* a home that cannot be written is no reason to fail */
+        td_places_leave(app, &unsaved);
     td_app_fini(app);
     free(loop);
     return ok;

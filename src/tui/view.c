@@ -33,10 +33,16 @@ void td_view_init(struct td_view *view, struct td_source *source)
     choose_plots(view, source, has_switches || has_samples);
 }
 
+const struct td_schema *td_view_schema(const struct td_view *view)
+{
+    if (view->pane == TD_FOCUS_HANGS || view->pane == TD_FOCUS_CHAIN)
+        return view->pane == TD_FOCUS_HANGS ? &td_schemas[TD_THREADS] : NULL;
+    return td_pane_has_tree(view->pane) ? &td_schemas[view->tree->table] : view->table;
+}
+
 bool td_view_needs_events(const struct td_view *view)
 {
-    bool needs = (view->pane == TD_FOCUS_TABLE && view->table->id == TD_EVENTS) ||
-                 (view->pane == TD_FOCUS_STACKS && view->tree->table == TD_EVENTS);
+    bool needs = td_view_schema(view) == &td_schemas[TD_EVENTS];
     for (size_t i = 0; i < view->plot_count; i++)
         needs |= view->plots[i].graph->table == TD_EVENTS;
     return needs;
@@ -46,6 +52,7 @@ struct td_view td_view_copy(const struct td_view *view)
 {
     struct td_view copy = *view;
     td_vec_unshare(&copy.selection);
+    td_vec_unshare(&copy.old_selection);
     td_vec_unshare(&copy.trail);
     for (size_t i = 0; i < TD_PANE_COUNT; i++) {
         td_vec_unshare(&copy.outlines[i].open);
@@ -64,6 +71,7 @@ void td_view_reset_outline(struct td_view *view, enum td_focus pane)
 void td_view_fini(struct td_view *view)
 {
     td_vec_free(&view->selection);
+    td_vec_free(&view->old_selection);
     td_vec_free(&view->trail);
     for (enum td_focus pane = 0; pane < TD_PANE_COUNT; pane++)
         td_view_reset_outline(view, pane);
@@ -71,8 +79,10 @@ void td_view_fini(struct td_view *view)
 
 static void start_table(struct td_view *view, const struct td_schema *schema, const char *title, bool with_idle)
 {
-    if (view->table != schema)
+    if (view->table != schema) {
         view->scope_plot.graph = NULL;
+        view->histogram = NULL;
+    }
     view->table = schema;
     view->table_title = title;
     view->pivot = (struct td_pivot){0};

@@ -8,6 +8,9 @@
 
 enum { TD_LINE_SIZE = 512, TD_MAX_PLOTS = 16 };
 
+enum td_frame_rule { TD_RULE_FOCUS, TD_RULE_HIDE, TD_RULE_FOLD, TD_FRAME_RULES };
+enum td_comparison { TD_COMPARE_NOT, TD_COMPARE_RANGE, TD_COMPARE_TRACE };
+
 struct td_view {
     enum td_focus pane;
     bool on_timeline;
@@ -36,6 +39,14 @@ struct td_view {
 
     const struct td_tree_preset *tree;
     bool inverted;
+    char frame_rules[TD_FRAME_RULES][TD_LINE_SIZE]; /* regexes, or "" */
+    size_t flame_zoom; /* how many of the frames that lead to its cursor lie above its top */
+    uint64_t function; /* the key of that whose calls are listed, or 0 for all */
+    bool by_total;
+    const struct td_column *histogram; /* of the table, or NULL for its first duration */
+
+    enum td_comparison comparison;
+    struct td_spans old_selection;
     bool opens_hot_path, opens_sole_groups; /* as soon as the lower pane has its lines */
 
     uint32_t subject; /* the thread that the chain explains, or TD_NONE */
@@ -52,6 +63,13 @@ void td_view_fini(struct td_view *view);
 void td_view_use_preset(struct td_view *view, const struct td_preset *preset);
 /* Shows a table's rows, ungrouped. */
 void td_view_use_table(struct td_view *view, const struct td_schema *schema);
+static inline bool td_pane_has_tree(enum td_focus pane)
+{
+    return pane == TD_FOCUS_STACKS || pane == TD_FOCUS_FLAME || pane == TD_FOCUS_FUNCTIONS;
+}
+
+/* The table that the lower pane is made from, or NULL. */
+const struct td_schema *td_view_schema(const struct td_view *view);
 /* Whether it shows anything of the table `events`. */
 bool td_view_needs_events(const struct td_view *view);
 /* Folds a pane's lines and puts its cursor at the top. */

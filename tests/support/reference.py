@@ -71,12 +71,13 @@ def stacks_by_perf(data, *options, event=""):
 
 
 def disagreements(ours, theirs):
-    """The frames that perf names otherwise, or alone. Its stacks may go on past a frame that is no code."""
+    """The frames that perf names otherwise, or alone. It names a return address by what follows the call, which
+    in the loader is another function."""
     return [
         (frame, name)
         for stack, frames in zip(ours, theirs, strict=True)
         for frame, (name, _) in zip(stack, frames)
-        if name not in NO_NAMES and frame.split("!", 1)[1] != re.sub("@@?[A-Z].*", "", name)
+        if name not in (*NO_NAMES, "_dl_start_user") and frame.split("!", 1)[1] != re.sub("@@?[A-Z].*", "", name)
     ]
 
 

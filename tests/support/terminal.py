@@ -15,7 +15,8 @@ SERIAL = itertools.count()
 class Terminal:
     def __init__(self, test, *arguments, size=(80, 24), env=None):
         self.socket = SCRATCH / f"tmux-{next(SERIAL)}"
-        settings = [f"{name}={value}" for name, value in (ENVIRONMENT | (env or {})).items()]
+        env = ENVIRONMENT | {"XDG_STATE_HOME": f"{self.socket}-state"} | (env or {})
+        settings = [f"{name}={value}" for name, value in env.items()]
         command = shlex.join(["env", *settings, PROGRAM, *map(str, arguments)])
         self.tmux(
             "new-session",
@@ -37,7 +38,7 @@ class Terminal:
 
     def tmux(self, *arguments):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", *map(str, (self.socket, *arguments))]
-        return subprocess.check_output(command, env=ENVIRONMENT | {"SHELL": "/bin/sh"}, text=True)
+        return subprocess.check_output(command, env=ENVIRONMENT | {"SHELL": "/bin/sh"}, text=True, cwd=SCRATCH)
 
     def screen(self, *options):
         return self.tmux("capture-pane", "-p", *options)
@@ -51,6 +52,21 @@ class Terminal:
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)
         return self
+
+    def mouse(self, button, x, y, release=False):
+        """As xterm reports it, but counting from 0."""
+        return self.type(f"\x1b[<{button};{x + 1};{y + 1}{'m' if release else 'M'}")
+
+    def click(self, text, offset=0):
+        """On the last place where the screen has `text`."""
+        y, line = [
+            (y, line) for y, line in enumerate(self.expect(" ".join(text.split())).splitlines()) if text in line
+        ][-1]
+        return self.mouse(0, line.rindex(text) + offset, y).mouse(0, line.rindex(text) + offset, y, release=True)
+
+    def copied(self, what):
+        self.press("y").type(what).press("Enter").expect("to the clipboard")
+        return self.tmux("show-buffer")
 
     def expect(self, *texts, without=None):
         """Waits until the screen has all of `texts`, with any run of spaces counted as one, and returns it.
