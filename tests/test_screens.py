@@ -3,7 +3,7 @@ import random
 import re
 import unittest
 
-from support.harness import MS, SCRATCH, TOP, fixture, run, save
+from support.harness import MS, SCRATCH, TOP, fixture, save
 from support.stories import machine, stall
 from support.terminal import Terminal
 

@@ -11,7 +11,7 @@ from support.perfdata import PerfData
 from support.programs import BASE, new_folder, put
 from support.terminal import Terminal
 
-LONG = "std::vector<std::pair<std::basic_string<char>, std::map<int, app::Value>>, std::allocator<int>>::push_back"
+LONG = "std::vector<std::pair<std::basic_string<char>, std::map<int, app::Value>>, std::allocator<int>>::operator<<"
 NAMES = ["main", "parse", "walk", "emit", LONG, "読む<script>&"]
 
 
@@ -91,7 +91,7 @@ class Commands(unittest.TestCase):
         self.assertEqual(changes, sorted((abs(new - old) for old, new in leaves.values()), reverse=True))
         ranges = "--old-range", "..10ms,20ms..25ms", "--range", "100ms.."
         self.assertEqual(
-            ask("diff", TRACE, TRACE, "samples", *ranges), [{"old:count": 15, "new:count": 100, "change:count": 85}]
+            ask("diff", TRACE, "samples", *ranges), [{"old:count": 15, "new:count": 100, "change:count": 85}]
         )
         self.assertNotIn("pid", ask("diff", OLD_TRACE, TRACE, "cpu-sampled")[0])
         self.assertIn("compares totals", run("diff", TRACE, TRACE, "samples", "--columns", "time", status=2).stderr)
@@ -143,7 +143,7 @@ class Panes(unittest.TestCase):
 
     def test_functions_and_their_calls(self):
         screen = self.open()
-        screen.press("6").expect("SELF▼", "std::vector<>::push_back", "読む<script>&")
+        screen.press("6").expect("SELF▼", "std::vector<>::operator<< ", "読む<script>&")
         screen.press(">").expect("TOTAL▼", ">100.0% 200.0 ms")
         screen.press("Enter").expect("callers and callees", "callee [anon]!walk")
         screen.click("callee  [anon]!walk").click("callee  [anon]!walk").expect(

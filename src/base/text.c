@@ -168,20 +168,28 @@ void td_text_elide(struct td_text *text, size_t width, bool ascii)
 /* Empties the angle brackets that are `level` deep. Returns how deep they were, or 0 if they do not pair up. */
 static size_t drop_arguments(struct td_text *text, size_t level)
 {
-    size_t depth = 0, deepest = 0, kept = 0;
+    size_t depth = 0, deepest = 0, kept = 0, signs_end = 0;
     for (size_t i = 0; i < text->length; i++) {
         char c = text->bytes[i];
-        bool is_operator =
-            i >= strlen("operator") && memmem(text->bytes + i - TD_MIN(i, strlen("operator<")),
-                                              TD_MIN(i, strlen("operator<")), "operator", strlen("operator"));
-        depth -= c == '>' && depth;
+        if (strncmp(text->bytes + i, "operator", strlen("operator")) == 0)
+            signs_end =
+                i + strlen("operator") + TD_MIN(strspn(text->bytes + i + strlen("operator"), "<>=-"), strlen("<<="));
+        bool is_bracket = i >= signs_end && (c == '>' ? depth > 0 : c == '<' && i && text->bytes[i - 1] != '!');
+        depth -= is_bracket && c == '>';
         if (depth < level)
             text->bytes[kept++] = c;
-        depth += c == '<' && !is_operator && i && text->bytes[i - 1] != '!';
+        depth += is_bracket && c == '<';
         deepest = TD_MAX(deepest, depth);
     }
     td_text_truncate(text, kept);
     return depth ? 0 : deepest;
+}
+
+static void drop_remarks(struct td_text *text)
+{
+    const char *remark = strstr(text->bytes, " (inlined)");
+    if (remark && !remark[strlen(" (inlined)")])
+        td_text_truncate(text, (size_t)(remark - text->bytes));
 }
 
 static void drop_start(struct td_text *text, size_t length)
@@ -199,6 +207,8 @@ void td_text_elide_name(struct td_text *text, size_t width, bool ascii)
          level && td_string_width(text->bytes) > width; level--)
         drop_arguments(text, level);
     const char *mark = strchr(text->bytes, '!');
+    if (td_string_width(text->bytes) > width)
+        drop_remarks(text);
     if (mark && strncmp(mark, "!0x", strlen("!0x")) != 0 && !memchr(text->bytes, ' ', (size_t)(mark - text->bytes)) &&
         td_string_width(text->bytes) > width)
         drop_start(text, (size_t)(mark + 1 - text->bytes));
@@ -215,6 +225,7 @@ void td_text_cut_name(struct td_text *text, size_t width, bool ascii)
         td_text_truncate(text, (size_t)(mark - text->bytes));
     else if (mark)
         drop_start(text, (size_t)(mark + 1 - text->bytes));
+    drop_remarks(text);
     if (drop_arguments(text, SIZE_MAX))
         drop_arguments(text, 1);
     while ((mark = strstr(text->bytes, "::")) != NULL)

@@ -25,7 +25,8 @@ void td_text_add_utf16(struct td_text *text, struct td_cursor *cursor);
 void td_text_truncate(struct td_text *text, size_t length);
 /* Shortens clean text to `width` cells by taking out its middle, since names differ at both ends. */
 void td_text_elide(struct td_text *text, size_t width, bool ascii);
-/* The same for a function's name, which first gives up its template arguments, the innermost first, then its module,
+/* The same for a function's name, which first gives up its template arguments, the innermost first, then its
+ * being inlined, its module,
  * and then its outer scopes. */
 void td_text_elide_name(struct td_text *text, size_t width, bool ascii);
 /* Where there is room for only a few letters: the start of the function's own name, or of its module if it has none. */

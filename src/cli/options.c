@@ -69,7 +69,7 @@ static bool check_usage(const struct td_arguments *arguments, struct td_error *e
     size_t count = arguments->operands.count;
     if (arguments->command == TD_COMMAND_OPEN && count > 1 && access(arguments->operands.items[0], F_OK) != 0)
         return td_fail(err, TD_ERR_USAGE, "%s is no command, and no file", arguments->operands.items[0]);
-    if (count < command->least)
+    if (count < command->least + (arguments->command == TD_COMMAND_DIFF && !arguments->values[TD_OPTION_OLD_RANGE]))
         return td_fail(err, TD_ERR_USAGE, "usage: tracedig %s%s%s [OPTION...]", command->name,
                        *command->name ? " " : "", command->operands);
     for (size_t i = 0; i < TD_OPTION_COUNT; i++)
@@ -106,7 +106,7 @@ bool td_arguments_parse(struct td_arguments *arguments, int argc, char **argv, s
     if (!check_usage(arguments, err))
         return false;
     if (arguments->command == TD_COMMAND_DIFF)
-        arguments->values[TD_OPTION_OLD] = shift(&arguments->operands);
+        arguments->values[TD_OPTION_OLD] = arguments->operands.count > 2 ? shift(&arguments->operands) : NULL;
     while (is_at_trace(arguments))
         td_vec_push(&arguments->traces, shift(&arguments->operands));
     if (arguments->traces.count > 1 && access(td_vec_last(&arguments->traces), F_OK) != 0 &&

@@ -111,7 +111,7 @@ bool td_run_query(struct td_session *session, struct td_error *err)
     td_spec_keep_totals(&spec);
     if (old && strcmp(old, arguments->traces.items[0]) != 0)
         td_diff_drop_ids(&spec.groups);
-    spec.order = old ? (struct td_order){0} : spec.order;
+    spec.order = arguments->command == TD_COMMAND_DIFF ? (struct td_order){0} : spec.order;
     if ((!preset && !td_find_table(name, &schema, err)) || !read_histogram(arguments, schema, &histogram, err) ||
         !read_spec(session, schema, &spec, err) || !td_session_check_filter(session, schema, err) ||
         !td_session_open_for(session, schema, err) || !td_session_prepare_path(session, schema, err))
@@ -123,6 +123,8 @@ bool td_run_query(struct td_session *session, struct td_error *err)
     if (ok) {
         td_print_result(&result, arguments->format, arguments->limit);
         td_session_explain_lack(session, schema, NULL);
+        if (histogram && query.selection)
+            td_warn("These are whole durations, also of the rows that the range cuts.");
     }
     td_result_fini(&result);
     return ok;

@@ -100,10 +100,14 @@ static bool print_folded(void *context, uint32_t node, size_t depth)
     return walk->printed < walk->session->arguments->limit && !ferror(stdout);
 }
 
+static void add_frame_column(struct walk *walk)
+{
+    td_result_add_column(&walk->rows, "frame", walk->tree.shape.old_source ? TD_UNIT_LABEL : TD_UNIT_FRAME);
+}
+
 static void add_amount_columns(struct walk *walk, bool has_count)
 {
     const struct td_stack_shape *shape = &walk->tree.shape;
-    td_result_add_column(&walk->rows, "frame", shape->old_source ? TD_UNIT_LABEL : TD_UNIT_FRAME);
     td_result_add_column(&walk->rows, "total", shape->unit);
     td_result_add_column(&walk->rows, "self", shape->unit);
     td_result_add_column(&walk->rows, "share", TD_UNIT_SHARE);
@@ -130,6 +134,7 @@ static void print_tree(struct walk *walk, const char *table)
         td_print_svg(&walk->tree, walk->line.bytes);
     } else {
         td_result_add_column(&walk->rows, "depth", TD_UNIT_ID);
+        add_frame_column(walk);
         add_amount_columns(walk, true);
         td_tree_walk(&walk->tree, add_row, walk);
         td_print_result(&walk->rows, arguments->format, arguments->limit);
@@ -142,13 +147,14 @@ static void add_functions(struct walk *walk, enum td_relation relation, uint32_t
     td_functions functions = {0};
     td_functions_add(&functions, &walk->tree, relation, frame, relation == TD_ALL_FUNCTIONS);
     for (const struct td_function *function = functions.items; functions.count--; function++) {
+        int64_t name = frame_value(walk, function->frame);
         const int64_t values[] = {td_label(walk->rows.source, relations[relation]),
-                                  frame_value(walk, function->frame),
                                   function->total,
-                                  function->self,
+                                  relation == TD_CALLERS ? TD_NULL : function->self,
                                   td_share(function->total, walk->tree.nodes.items[0].total),
-                                  function->old,
-                                  function->total - function->old};
+                                  walk->tree.shape.old_source ? function->old : name,
+                                  function->total - function->old,
+                                  name};
         td_result_add_row(&walk->rows, values + (relation == TD_ALL_FUNCTIONS));
     }
     td_vec_free(&functions);
@@ -160,8 +166,14 @@ static uint32_t find_function(const struct td_tree *tree, struct td_regex *regex
     td_functions all = {0};
     uint32_t frame = 0;
     td_functions_add(&all, tree, TD_ALL_FUNCTIONS, 0, false);
-    for (size_t i = 0; !frame && i < all.count; i++)
-        frame = td_regex_matches(regex, 0, td_shape_text(&tree->shape, all.items[i].frame)) ? all.items[i].frame : 0;
+    size_t count = 0;
+    for (size_t i = all.count; i--;) {
+        bool matches = td_regex_matches(regex, 0, td_shape_text(&tree->shape, all.items[i].frame));
+        frame = matches ? all.items[i].frame : frame;
+        count += matches;
+    }
+    if (count > 1)
+        td_warn("%zu functions match --calls. This is the heaviest.", count);
     td_vec_free(&all);
     return frame;
 }
@@ -172,6 +184,7 @@ static void print_functions(struct walk *walk, struct td_regex *calls)
     if (calls)
         td_result_add_column(&walk->rows, "relation", TD_UNIT_LABEL);
     add_amount_columns(walk, false);
+    add_frame_column(walk);
     if (!calls)
         add_functions(walk, TD_ALL_FUNCTIONS, 0);
     else if (!frame)

@@ -4,7 +4,17 @@
 
 #include <stdio.h>
 
-enum { WIDTH = 1200, MARGIN = 10, ROW = 16, TOP = 36, PARTS = 10, LEAST_PARTS = 3, LETTER_PARTS = 73, DEEPEST = 2000 };
+enum {
+    WIDTH = 1200,
+    MARGIN = 10,
+    ROW = 16,
+    TOP = 36,
+    PARTS = 10,
+    LEAST_PARTS = 3,
+    LETTER_PARTS = 73,
+    NARROW = 16,
+    DEEPEST = 2000
+};
 
 static void print_text(const char *clean)
 {
@@ -32,7 +42,9 @@ static void print_box(const struct td_tree *tree, struct td_flame_box box, int y
     printf(" (%s)</title><rect x=\"%d.%d\" y=\"%d\" width=\"%d.%d\" height=\"%d\" fill=\"%s\"/>", amount.bytes,
            x / PARTS, x % PARTS, y, box.width / PARTS, box.width % PARTS, ROW, colours[td_flame_tint(tree, box.node)]);
     if (box.width >= 4 * LETTER_PARTS) {
-        td_text_elide_name(&name, (size_t)(box.width / LETTER_PARTS - 1), false);
+        size_t room = (size_t)(box.width / LETTER_PARTS - 1);
+        (room < NARROW && td_string_width(name.bytes) > room ? td_text_cut_name : td_text_elide_name)(&name, room,
+                                                                                                      false);
         printf("<text x=\"%d\" y=\"%d\">", x / PARTS + 3, y + ROW - 4);
         print_text(name.bytes);
         printf("</text>");

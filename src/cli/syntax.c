@@ -22,10 +22,10 @@ const struct td_command_syntax td_commands[TD_COMMAND_COUNT] = {
     {"why", "TRACE...", 1, "Explain a thread's stall, or its time in --range",
      "It divides the thread's critical path into causes. Without --range it explains the thread's most suspect "
      "stall, and without --thread the trace's."},
-    {"diff", "OLD NEW TABLE", 3, "Compare the totals of two traces, or of two ranges",
+    {"diff", "[OLD] NEW TABLE", 2, "Compare the totals of two traces, or of two ranges",
      "Each total gives the columns old:, new: and change:. The largest change of the first comes first, and --sort"
      " goes by the change. Groups are matched by their text; between two traces, a preset does not group by pid "
-     "and tid. To compare two ranges, name one trace twice."},
+     "and tid. To compare two ranges, give one trace, and --old-range."},
     {"symbols", "TRACE...", 1, "Say where each module's names came from, or were looked for",
      "It gives each module's share of the frames and how many of its addresses have names; then every place that "
      "was tried for the rest, and why it did not serve."},

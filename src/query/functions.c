@@ -4,23 +4,41 @@
 
 #include <inttypes.h>
 
-/* The weights of the stacks before each node, since a node's descendants follow it. */
+/* The stacks in the order of their nodes, each with the weights of those before it. A node's descendants follow it. */
 struct running {
     int64_t weight, old;
+    uint32_t node;
 };
 
 static struct running *add_up(const struct td_stack_shape *shape)
 {
-    struct running *before = td_alloc(shape->node_count + 1, sizeof *before);
-    for (size_t i = 0; i < shape->stacks.count; i++) {
-        struct running *own = &before[shape->stacks.items[i].stack + 1];
-        *own = (struct running){td_add(own->weight, shape->stacks.items[i].weight),
-                                td_add(own->old, shape->stacks.items[i].old)};
+    size_t count = shape->stacks.count;
+    struct running *sums = td_alloc(count + 1, sizeof *sums);
+    uint64_t *keys = td_resize(NULL, count, sizeof *keys);
+    uint32_t *order = td_resize(NULL, count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        keys[order[i] = i] = shape->stacks.items[i].stack;
+    td_sort(keys, order, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct td_tree_stack *stack = &shape->stacks.items[order[i]];
+        sums[i].node = stack->stack;
+        sums[i + 1] = (struct running){td_add(sums[i].weight, stack->weight), td_add(sums[i].old, stack->old), 0};
     }
-    for (size_t i = 1; i <= shape->node_count; i++)
-        before[i] =
-            (struct running){td_add(before[i].weight, before[i - 1].weight), td_add(before[i].old, before[i - 1].old)};
-    return before;
+    sums[count].node = TD_NONE;
+    free(keys);
+    free(order);
+    return sums;
+}
+
+/* The first from `at` on whose node is not below `node`. It is mostly near. */
+static const struct running *seek(const struct running *at, const struct running *last, uint32_t node)
+{
+    for (size_t step = 1; at->node < node;) {
+        bool is_short = step <= (size_t)(last - at) && at[step - 1].node < node;
+        at += is_short ? step : 0;
+        step = is_short ? step * 2 : step / 2;
+    }
+    return at;
 }
 
 /* The function to which a node's stacks are put down, or 0. */
@@ -40,8 +58,7 @@ static void append_sorted(td_functions *functions, const td_functions *found, bo
     uint32_t *order = td_alloc(found->count, sizeof *order);
     for (uint32_t i = 0; i < found->count; i++) {
         const struct td_function *function = &found->items[i];
-        keys[order[i] = i] =
-            ~(uint64_t)imaxabs(by_self ? function->self - function->old_self : function->total - function->old);
+        keys[order[i] = i] = ~(uint64_t)imaxabs(by_self ? function->self : function->total - function->old);
     }
     td_sort(keys, order, found->count);
     for (size_t i = 0; i < found->count; i++)
@@ -57,32 +74,35 @@ size_t td_functions_add(td_functions *functions, const struct td_tree *tree, enu
         uint32_t place, until; /* in `found`, plus one; the first node past its last counted one's descendants */
     };
     const struct td_stack_shape *shape = &tree->shape;
-    struct running *before = add_up(shape);
+    struct running *sums = add_up(shape);
+    const struct running *start = sums, *last = sums + shape->stacks.count;
     struct seen *seen = td_alloc(shape->frame_count, sizeof *seen);
     td_functions found = {0};
-    for (uint32_t node = 1, end; node < shape->node_count; node++) {
-        const struct running start = before[node], stop = before[end = shape->ends[node]];
-        uint32_t id =
-            stop.weight > start.weight || stop.old > start.old ? function_of(shape->nodes, node, relation, frame) : 0;
+    for (uint32_t node = 1; node < shape->node_count; node++) {
+        uint32_t id = function_of(shape->nodes, node, relation, frame);
         if (!id)
             continue;
+        start = seek(start, last, node);
+        if (start->node >= shape->ends[node]) { /* no stack passes through it */
+            node = shape->ends[node] - 1;
+            continue;
+        }
         if (!seen[id].place) {
             td_vec_push(&found, (struct td_function){.frame = id});
             seen[id].place = (uint32_t)found.count;
         }
         struct td_function *function = &found.items[seen[id].place - 1];
-        function->self += before[node + 1].weight - start.weight;
-        function->old_self += before[node + 1].old - start.old;
+        function->self += relation == TD_CALLERS ? 0 : seek(start, last, node + 1)->weight - start->weight;
         if (node >= seen[id].until) {
-            function->total += stop.weight - start.weight;
-            function->old += stop.old - start.old;
-            seen[id].until = end;
+            const struct running *stop = seek(start, last, seen[id].until = shape->ends[node]);
+            function->total += stop->weight - start->weight;
+            function->old += stop->old - start->old;
         }
     }
     size_t count = found.count;
-    append_sorted(functions, &found, by_self);
+    append_sorted(functions, &found, by_self && !shape->old_source);
     td_vec_free(&found);
-    free(before);
+    free(sums);
     free(seen);
     return count;
 }

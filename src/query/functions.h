@@ -5,7 +5,7 @@
 #include "query/tree.h"
 
 struct td_function {
-    int64_t total, self, old, old_self;
+    int64_t total, self, old;
     uint32_t frame;
 };
 

@@ -139,7 +139,9 @@ static void draw_headings(const struct td_app *app, struct td_pen pen, const str
     struct td_text text = {0};
     td_text_printf(&text, " %-*s%*s %-*s%-*s ", layout->name_width, "THREAD", TIME_WIDTH, "TIME", STATE_WIDTH, "STATE",
                    layout->place_width, "IN");
+    size_t headings = text.length;
     td_text_add_time(&text, app->why.span.start_ns, decimals, td_source_clock(app->source));
+    td_text_truncate(&text, (int)text.length > pen.end_x - pen.x ? headings : text.length);
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_text_truncate(&text, 0);
     td_text_add_time(&text, app->why.span.end_ns, decimals, td_source_clock(app->source));

@@ -152,10 +152,7 @@ static void add_table(const struct td_app *app, struct td_text *text)
     const struct td_query query = td_app_table_query(app);
     bool compares = view->comparison && view->pane == TD_FOCUS_TABLE;
     add_start(app, compares ? "diff" : "query",
-              !compares                              ? NULL
-              : view->comparison == TD_COMPARE_TRACE ? app->older->path
-                                                     : app->recording->traces[0],
-              text);
+              compares && view->comparison == TD_COMPARE_TRACE ? app->older->path : NULL, text);
     add_word(view->table->name, text);
     if (view->pane == TD_FOCUS_TABLE)
         add_spec(view, text);

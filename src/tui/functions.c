@@ -54,10 +54,8 @@ static void draw_line(struct td_app *app, struct td_pen pen, int width, struct t
                                  td_glyph(app, "└ callee  ", "` callee  ")};
     enum td_relation relation = relation_of(app, line.position);
     struct td_text text = {0};
-    td_frames_put_amounts(
-        app, &pen, width,
-        &(struct td_tree_node){function->total, relation == TD_CALLERS ? 0 : function->self, .old = function->old},
-        false);
+    td_frames_put_amounts(app, &pen, width,
+                          &(struct td_tree_node){function->total, function->self, .old = function->old}, false);
     td_pen_put(&pen, TD_ROLE_FAINT, " ");
     td_pen_put(&pen, TD_ROLE_FAINT, marks[relation]);
     td_frames_add_text(app, line, &text);
@@ -84,11 +82,7 @@ static void draw(struct td_app *app, struct td_box box)
     td_frames_put_headings(app, &pen, box.width, false);
     if (!app->view.function)
         td_add_hotspot(app, 0, pen, td_functions_sort, !app->view.by_total);
-    td_pen_put(&pen, TD_ROLE_HEADING,
-               app->view.function      ? "  FUNCTION, its callers and callees"
-               : !app->view.comparison ? "  FUNCTION"
-               : app->view.by_total    ? "  FUNCTION, by change of total"
-                                       : "  FUNCTION, by change of self");
+    td_pen_put(&pen, TD_ROLE_HEADING, app->view.function ? "  FUNCTION, its callers and callees" : "  FUNCTION");
     td_pen_pad(&pen, TD_ROLE_HEADING, pen.end_x);
     for (size_t i = 0; i < count; i++)
         draw_line(app, td_start_line(app, box, (int)i + 1, lines[i]), box.width, lines[i]);

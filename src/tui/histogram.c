@@ -21,6 +21,10 @@ const struct td_column *td_histogram_here(const struct td_view *view)
 
 static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_error *err)
 {
+    if (!td_histogram_here(&app->view) && td_trace_has(app->trace, TD_HAS_SWITCHES) && !app->scoped) {
+        td_view_use_preset(&app->view, td_preset_find("waits"));
+        app->stale |= TD_STALE_TABLES;
+    }
     const struct td_query query = td_app_table_query(app);
     if (!td_histogram_here(&app->view))
         return true;
@@ -30,8 +34,8 @@ static bool open_branch(struct td_app *app, struct td_branch *branch, struct td_
     size_t tallest = 0;
     branch->count = td_result_count(&branch->result);
     for (size_t i = 0; i < branch->count; i++)
-        if (td_result_get(&branch->result, TD_HISTOGRAM_COUNT, i) >
-            td_result_get(&branch->result, TD_HISTOGRAM_COUNT, tallest))
+        if (td_result_get(&branch->result, TD_HISTOGRAM_SUM, i) >
+            td_result_get(&branch->result, TD_HISTOGRAM_SUM, tallest))
             tallest = i;
     if (branch->count && !state->cursor.count) {
         td_vec_push(&state->cursor, (uint64_t)td_result_get(&branch->result, TD_HISTOGRAM_FROM, tallest));
@@ -95,7 +99,7 @@ static void draw(struct td_app *app, struct td_box box)
     struct td_pen pen = td_pen_at(box, 0);
     struct td_text text = {0};
     td_text_printf(&text, " %*s%*s%*s%*s", EDGE_WIDTH, "FROM", EDGE_WIDTH, "BELOW", COUNT_WIDTH, "COUNT",
-                   bar_width + SUM_WIDTH, "SUM");
+                   bar_width + SUM_WIDTH, app->view.selection.count ? "SUM, NOT CLIPPED" : "SUM");
     td_pen_put(&pen, TD_ROLE_HEADING, text.bytes);
     td_pen_pad(&pen, TD_ROLE_HEADING, pen.end_x);
     td_text_truncate(&text, 0);
@@ -138,7 +142,10 @@ static void enter(struct td_app *app, struct td_line line)
 static void add_title(const struct td_app *app, struct td_text *text)
 {
     const struct td_column *column = td_histogram_here(&app->view);
-    td_text_printf(text, "%s%s%s", app->view.table->name, column ? " " : "", column ? column->name : "");
+    td_text_printf(text, "%s%s%s", app->view.table->name, column ? " " : "",
+                   !column                     ? ""
+                   : app->view.selection.count ? td_histogram_column(app->view.table, column)->name
+                                               : column->name);
 }
 
 const struct td_pane td_histogram_pane = {

@@ -1,6 +1,8 @@
 /* tui/tabs.c: the line between the timeline and the lower pane: its tabs, and all that limits what it shows. */
 #include "tui/app.h"
 
+#include <ctype.h>
+
 static void add_scope(const struct td_app *app, struct td_text *text)
 {
     const struct td_scope *scope = &app->scope;
@@ -34,28 +36,39 @@ static void add_limits(const struct td_app *app, struct td_text *text)
     }
     if (schema && schema == app->scoped)
         add_scope(app, text);
+    int rules = (*view->frame_rules[0] != 0) + (*view->frame_rules[1] != 0) + (*view->frame_rules[2] != 0);
     for (size_t rule = 0; td_pane_has_tree(view->pane) && rule < TD_FRAME_RULES; rule++) {
         const char *regex = view->frame_rules[rule];
         struct td_text plain = {0};
-        for (; *regex; regex++)
-            td_text_append(&plain, regex, !strchr("\\^$", *regex));
+        for (; *regex; regex++) {
+            bool is_space = strncmp(regex, "\\s", 2) == 0,
+                 is_quoted = *regex == '\\' && ispunct((unsigned char)regex[1]);
+            regex += is_space || is_quoted;
+            td_text_append(&plain, is_space ? " " : regex, is_quoted || !strchr("^$", *regex));
+        }
+        td_text_elide_name(&plain, (size_t)app->screen.width / (rules > 1 ? 8 : 3), app->ascii);
         if (plain.length)
             td_text_printf(text, "%s: ", rule_names[rule]);
         td_text_add_clean(text, td_text_get(&plain));
         td_text_add(text, plain.length ? " " : "");
         td_text_fini(&plain);
     }
-    if (!view->comparison || !has_rows || view->pane == TD_FOCUS_HISTOGRAM)
+    if (!view->comparison || !has_rows)
         return;
+    if (view->pane == TD_FOCUS_HISTOGRAM) {
+        td_text_add(text, "new only ");
+        return;
+    }
+    int64_t clock = view->comparison == TD_COMPARE_RANGE ? td_source_clock(app->source) : TD_NULL;
     td_text_add(text, "old: ");
     td_text_add_clean(text, view->comparison == TD_COMPARE_TRACE ? td_file_name(app->older->path)
                             : view->old_selection.count          ? ""
                                                                  : "all time");
     if (view->old_selection.count) {
         td_text_add(text, view->comparison == TD_COMPARE_TRACE ? " " : "");
-        td_text_add_seconds(text, view->old_selection.items[0].span.start_ns, 3);
+        td_text_add_time(text, view->old_selection.items[0].span.start_ns, 3, clock);
         td_text_add(text, "..");
-        td_text_add_seconds(text, td_vec_last(&view->old_selection).span.end_ns, 3);
+        td_text_add_time(text, td_vec_last(&view->old_selection).span.end_ns, 3, clock);
     }
     td_text_add(text, " ");
 }
@@ -71,7 +84,7 @@ static void put_filter(const struct td_app *app, struct td_pen *pen)
         td_text_add(&clause, applies ? "" : "(");
         td_text_add_clean(&clause, app->filter.items[i].text);
         td_text_add(&clause, applies ? " " : ") ");
-        td_pen_put(pen, applies ? TD_ROLE_VALUE : TD_ROLE_FAINT, clause.bytes);
+        td_put_cell(app, pen, applies ? TD_ROLE_VALUE : TD_ROLE_FAINT, &clause, (int)td_string_width(clause.bytes));
     }
     td_text_fini(&clause);
 }

@@ -95,7 +95,8 @@ static inline bool td_etl_has(const struct td_etl_record *record, enum td_etl_fi
 }
 
 /* A number that lies before any field of varying size; 0 if the record lacks it. */
-static inline uint64_t td_etl_get(const struct td_etl_record *record, enum td_etl_field field)
+static inline __attribute__((always_inline)) uint64_t td_etl_get(const struct td_etl_record *record,
+                                                                 enum td_etl_field field)
 {
     const struct td_etl_place place = record->layout->places->of[field];
     struct td_cursor at = td_cursor_at(td_etl_payload(record), place.offset);
@@ -105,7 +106,8 @@ static inline uint64_t td_etl_get(const struct td_etl_record *record, enum td_et
                              : 0;
 }
 
-static inline uint32_t td_etl_get32(const struct td_etl_record *record, enum td_etl_field field)
+static inline __attribute__((always_inline)) uint32_t td_etl_get32(const struct td_etl_record *record,
+                                                                   enum td_etl_field field)
 {
     return (uint32_t)td_etl_get(record, field);
 }
