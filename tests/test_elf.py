@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 from support import reference
-from support.harness import MS, ask, fixture, rows, run, save
+from support.harness import FIXTURES, MS, ask, fixture, rows, run, save
 from support.perfdata import PerfData
 from support.programs import BASE, Library, build_id_of, functions, module_report, new_folder, put, tool
 
@@ -174,6 +174,18 @@ class Kernel(unittest.TestCase):
             cache = under(new_folder(), text.encode(), f".build-id/ab/{'ab' * 19}/kallsyms")
             found = functions(self.trace("ab" * 20, 0x48, 0x88, 0x200004), env={"PERF_BUILDID_DIR": str(cache)})
             self.assertEqual(found, ["worker", None, in_module])
+
+    def test_a_list_of_another_kernel_that_perf_filed_under_this_ones_id_is_refused(self):
+        editor = fixture("editor")
+        kernel = next(m["build_id"] for m in ask("symbols", editor.path) if m["module"] == "kernel")
+        lines = (FIXTURES / "hangs/kallsyms").read_text().splitlines()
+        mixed = [
+            f"{line[:19]}{other[19:]}" for line, other in zip(lines[:-1], lines[1:]) if "_text" not in line + other
+        ]
+        for kept, is_used in (lines, True), ([line for line in lines if line.endswith(" _text")] + mixed, False):
+            cache = under(new_folder(), "\n".join(kept).encode(), f".build-id/{kernel[:2]}/{kernel[2:]}/kallsyms")
+            told = run("symbols", editor.path, env={"PERF_BUILDID_DIR": str(cache)}).stdout
+            self.assertEqual(bool(re.search("kernel .*%  /.*kallsyms", told)), is_used, told)
 
     def test_the_kernels_own_files(self):
         kernel = Library("void _text(void) {}" + SOURCE, "-fno-toplevel-reorder")

@@ -142,16 +142,21 @@ static bool is_running_build(const struct td_search *search)
     return same;
 }
 
-static const char *name_of_node(const struct td_kallsyms *list, uint32_t node)
+static const struct td_frame *kernel_frame_of(const struct td_kallsyms *list, uint32_t node)
 {
     const struct td_trace *trace = list->search.library->trace;
     const struct td_frame *frame =
         &trace->frames[node < trace->node_count && trace->nodes[node].frame < trace->frame_count
                            ? trace->nodes[node].frame
                            : 0];
-    const char *name = frame->module == list->search.module - trace->modules
-                           ? td_symtab_find(&list->table, list->search.module->base + frame->offset + list->shift)
-                           : NULL;
+    return frame->module == list->search.module - trace->modules ? frame : NULL;
+}
+
+static const char *name_of_node(const struct td_kallsyms *list, uint32_t node)
+{
+    const struct td_frame *frame = kernel_frame_of(list, node);
+    const char *name =
+        frame ? td_symtab_find(&list->table, list->search.module->base + frame->offset + list->shift) : NULL;
     return name ? name : "";
 }
 
@@ -172,6 +177,18 @@ static bool fits_when_moved(const struct td_kallsyms *list)
                 return true;
     }
     return false;
+}
+
+/* perf may file this machine's list under the build id of another's recording, so the stacks must not speak against it.
+ */
+static bool is_refuted(const struct td_kallsyms *list)
+{
+    enum { CALLS_ENOUGH_TO_TELL = 100 };
+    const struct td_trace *trace = list->search.library->trace;
+    size_t calls = 0;
+    for (uint32_t node = 1; node < trace->node_count && calls < CALLS_ENOUGH_TO_TELL; node++)
+        calls += kernel_frame_of(list, node) && kernel_frame_of(list, trace->nodes[node].parent);
+    return calls == CALLS_ENOUGH_TO_TELL && !fits_when_moved(list);
 }
 
 static void tell(const struct td_kallsyms *list, const char *before, const char *after)
@@ -206,6 +223,7 @@ static bool try_list(struct td_kallsyms *list, const char *path, enum proof proo
 
     bool ok = anchor && (!list->shift || (kernel->base && proof == OF_THIS_BUILD) ||
                          (proof == BY_THE_USER && fits_when_moved(list)));
+    ok = ok && !(proof == OF_THIS_BUILD && is_refuted(list));
     if (ok)
         td_search_add_source(search, path);
     else
