@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -DTD_SYSCONFDIR='"$(sysconfdir)"' $(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -ftree-vectorize $(MACHINE_CFLAGS) $(WARNING_CFLAGS)
 CORE_LIBS = $(ARCHIVE_LIBS) $(ELF_LIBS) $(EXPAT_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(SECCOMP_LIBS) \
-	$(TRACEEVENT_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS)
+	$(TRACEEVENT_LIBS) $(XXHASH_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS)
 
 # The core has no curses, so that unit tests can link it.
 noinst_LIBRARIES = libtd.a

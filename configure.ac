@@ -42,6 +42,7 @@ TD_NEED([PCRE2], [libpcre2-8], [libpcre2-dev])
 TD_NEED([SECCOMP], [libseccomp], [libseccomp-dev])
 TD_NEED([TRACEEVENT], [libtraceevent], [libtraceevent-dev])
 TD_NEED([XXHASH], [libxxhash], [libxxhash-dev])
+TD_NEED([ZSTD], [libzstd], [libzstd-dev])
 TD_NEED([ZLIB], [zlib], [zlib1g-dev])
 TD_NEED_LIB([resolv], [__b64_ntop], [libc6-dev])
 TD_NEED_LIB([dl], [dlopen], [libc6-dev])
@@ -50,7 +51,7 @@ TD_NEED_LIB([unistring], [u8_strmbtouc], [libunistring-dev])
 
 dnl As system headers, so that the warnings below apply to this project's code alone.
 DEPENDENCY_CFLAGS=$(echo " $ARCHIVE_CFLAGS $CURL_CFLAGS $ELF_CFLAGS $EXPAT_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS" \
-  "$NCURSES_CFLAGS $PCRE2_CFLAGS $SECCOMP_CFLAGS $TRACEEVENT_CFLAGS $XXHASH_CFLAGS $ZLIB_CFLAGS" |
+  "$NCURSES_CFLAGS $PCRE2_CFLAGS $SECCOMP_CFLAGS $TRACEEVENT_CFLAGS $XXHASH_CFLAGS $ZLIB_CFLAGS $ZSTD_CFLAGS" |
   sed 's/ -I/ -isystem /g')
 AC_SUBST([DEPENDENCY_CFLAGS])
 

@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libarchive-dev libcurl4-openssl-dev libdw-dev
     libexpat1-dev libiberty-dev libinih-dev libjansson-dev libncurses-dev libpcre2-dev libseccomp-dev libtraceevent-dev
-    libunistring-dev libxxhash-dev zlib1g-dev"
+    libunistring-dev libxxhash-dev libzstd-dev zlib1g-dev"
 
 # need PACKAGES: installs those that are missing, and says so.
 need() {

@@ -6,7 +6,7 @@ check_PROGRAMS = %D%/unit/run %D%/unit/queries
 
 EXTRA_DIST += %D%/fixtures %D%/support %D%/workload %D%/pictures.py %D%/run.py \
 	%D%/test_views.py %D%/test_habits.py %D%/scorecard.py %D%/trim_kallsyms.py \
-	%D%/test_elf.py %D%/test_pdb.py %D%/test_unwind.py \
+	%D%/test_elf.py %D%/test_forms.py %D%/test_pdb.py %D%/test_unwind.py \
 	%D%/test_commands.py %D%/test_corpus.py %D%/test_etl.py %D%/test_events.py %D%/test_files.py \
 	%D%/test_graphs.py %D%/test_perf.py %D%/test_scale.py %D%/test_screens.py %D%/test_tables.py %D%/test_why.py
 
@@ -14,5 +14,4 @@ EXTRA_DIST += %D%/fixtures %D%/support %D%/workload %D%/pictures.py %D%/run.py \
 check-local: $(check_PROGRAMS) tracedig
 	%D%/unit/run
 	%D%/unit/queries
-	TRACEDIG=$(abs_builddir)/tracedig python3 $(srcdir)/%D%/pictures.py %D%/run.py \
-	%D%/test_views.py %D%/test_habits.py $(ONLY)
+	TRACEDIG=$(abs_builddir)/tracedig python3 $(srcdir)/%D%/run.py $(ONLY)

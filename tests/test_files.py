@@ -44,7 +44,7 @@ class BadFiles(unittest.TestCase):
         cases = [
             (SCRATCH / "missing", "No such file"), (save(b""), "empty"), (save(b"hello\n" * 99), "not a trace"), (SCRATCH, "a folder"),
             (save(gzip.compress(b"hello")), "holds no trace"), (save(ETL[:150]), "cut off"), (save(b"PERFILE2" + bytes(20)), "cut off"),
-            (save(b"PERFILE2\x10" + bytes(99)), "pipe form"),
+            (save(b"PERFILE2\x10" + bytes(99)), "cut off"), (save(b"Nettrace" + bytes(99)), "nettrace"),
         ]  # fmt: skip
         for path, message in cases:
             with self.subTest(message):

@@ -218,7 +218,7 @@ static void add_lack(const struct td_why *why, struct td_text *text)
     if (lack)
         td_text_printf(text, " The trace has no %s.", lack);
     else if (is_inferred(why, main->hop))
-        td_text_add(text, " The trace has no wakes, so that thread is inferred from timing.");
+        td_text_add(text, " The trace does not name the readier, so that thread is inferred.");
 }
 
 static void add_temper(const struct td_why *why, struct td_text *text)

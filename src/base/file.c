@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -84,4 +85,13 @@ void td_mapping_close(struct td_mapping *mapping)
     if (mapping->bytes)
         munmap(mapping->bytes, mapping->size);
     *mapping = (struct td_mapping){0};
+}
+
+bool td_file_check_room(int fd, struct td_error *err)
+{
+    enum { SPARE_DISK_BYTES = 64 << 20 };
+    struct statvfs disk;
+    if (fstatvfs(fd, &disk) == 0 && disk.f_blocks && (uint64_t)disk.f_bavail * disk.f_frsize < SPARE_DISK_BYTES)
+        return td_fail(err, TD_ERR_SYSTEM, "no room to unpack it in the cache (--cache-dir names another folder)");
+    return true;
 }

@@ -16,6 +16,9 @@ struct td_mapping {
 bool td_file_open(const char *path, int *fd, struct stat *status, struct td_error *err);
 bool td_file_write_at(int fd, const void *bytes, size_t size, uint64_t offset, struct td_error *err);
 
+/* Fails if the disk that a scratch file is on is nearly full. */
+bool td_file_check_room(int fd, struct td_error *err);
+
 /* The path with its links resolved, for the caller to free. Of a file that is gone, those of its folder. */
 char *td_file_absolute(const char *path);
 /* Folds into `hash` what changes when a file is written or replaced, even by one of the same size and date. */

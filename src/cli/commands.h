@@ -17,6 +17,8 @@ struct td_session {
     struct td_clues clues;
     struct td_cache_options cache;
     struct td_recording recording;
+    char spool_path[sizeof "/proc/self/fd/2147483647"]; /* of a trace that came through a pipe */
+    const char *spooled;
     enum td_depth depth;
     struct td_progress progress;
     struct td_pace pace;

@@ -5,6 +5,7 @@
 #include "query/range.h"
 #include "read/load.h"
 
+#include <fcntl.h>
 #include <langinfo.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -70,6 +71,46 @@ static bool read_cache_options(struct td_cache_options *cache, const struct td_a
                    given ? "--cache-limit " : "TRACEDIG_CACHE_LIMIT=", limit);
 }
 
+static bool copy_all(int from, int to, struct td_error *err)
+{
+    enum { CHUNK_SIZE = 1 << 20 };
+    char *chunk = td_alloc(CHUNK_SIZE, 1);
+    bool ok = true;
+    ssize_t count;
+    for (uint64_t offset = 0; ok && (count = read(from, chunk, CHUNK_SIZE)) != 0; offset += (uint64_t)count)
+        ok = (count > 0 || td_fail_errno(err, "cannot read the trace")) && td_file_check_room(to, err) &&
+             td_file_write_at(to, chunk, (size_t)count, offset, err);
+    free(chunk);
+    return ok;
+}
+
+/* A pipe can be read only once, so it is copied to a nameless file, which stays open. */
+static bool spool(struct td_session *session, struct td_error *err)
+{
+    const char *path = session->recording.trace_count == 1 ? session->recording.traces[0] : "";
+    struct td_cache_entry entry;
+    struct stat status = {0};
+    int copy = -1;
+    bool is_input = strcmp(path, "-") == 0;
+    if (!is_input &&
+        !(strncmp(path, "/dev/", strlen("/dev/")) == 0 && stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return true;
+    int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (isatty(fd))
+        return td_fail(err, TD_ERR_USAGE, "- stands for a trace on standard input, but that is a terminal");
+    td_cache_entry_init(&entry, &session->cache, path, &status);
+    bool ok = td_cache_draft(&entry, &copy, err);
+    td_cache_entry_fini(&entry); /* which takes its name away */
+    snprintf(session->spool_path, sizeof session->spool_path, "/proc/self/fd/%d", copy);
+    session->spooled = session->spool_path;
+    session->recording.traces = &session->spooled;
+    session->recording.title = "stdin";
+    ok = ok && copy_all(fd, copy, err);
+    if (ok && !isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && (fd = open("/dev/tty", O_RDONLY | O_CLOEXEC)) >= 0)
+        dup2(fd, STDIN_FILENO); /* for the interface's keys */
+    return ok;
+}
+
 bool td_session_init(struct td_session *session, const struct td_arguments *arguments, struct td_error *err)
 {
     const char *const *values = arguments->values;
@@ -83,7 +124,8 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
     *session = (struct td_session){
         .arguments = arguments,
         .recording = {arguments->traces.items, arguments->manifests.items, arguments->traces.count,
-                      arguments->manifests.count, &session->cache},
+                      arguments->manifests.count, &session->cache,
+                      arguments->traces.count ? td_file_name(arguments->traces.items[0]) : ""},
         .progress = {show_progress, session},
         .progress_due_ns = isatty(STDERR_FILENO) ? td_monotonic_ns() + PROGRESS_DELAY_NS : INT64_MAX,
         .ascii = arguments->values[TD_OPTION_ASCII] || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
@@ -96,7 +138,7 @@ bool td_session_init(struct td_session *session, const struct td_arguments *argu
     for (size_t i = 0; i < arguments->filters.count && arguments->command != TD_COMMAND_OPEN; i++)
         if (td_filter_is_several(arguments->filters.items[i]))
             td_warn("--where '%s' is taken as one clause. Give each its own --where.", arguments->filters.items[i]);
-    return check_paths(&symbols, err) && read_cache_options(&session->cache, arguments, err);
+    return check_paths(&symbols, err) && read_cache_options(&session->cache, arguments, err) && spool(session, err);
 }
 
 void td_session_fini(struct td_session *session)

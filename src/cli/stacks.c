@@ -130,7 +130,7 @@ static void print_tree(struct walk *walk, const char *table)
     } else if (arguments->format == TD_FORMAT_FOLDED) {
         td_tree_walk(&walk->tree, print_folded, walk);
     } else if (arguments->format == TD_FORMAT_SVG) {
-        td_text_printf(&walk->line, "%s of %s", table, td_file_name(arguments->traces.items[0]));
+        td_text_printf(&walk->line, "%s of %s", table, walk->session->recording.title);
         td_print_svg(&walk->tree, walk->line.bytes);
     } else {
         td_result_add_column(&walk->rows, "depth", TD_UNIT_ID);

@@ -111,13 +111,24 @@ static uint32_t part_of_node(struct td_stacks *stacks, uint32_t node)
     return *part;
 }
 
+uint32_t td_stacks_add_frame(struct td_stacks *stacks, struct td_frame frame)
+{
+    td_vec_push(&stacks->frames, frame);
+    return (uint32_t)stacks->frames.count - 1;
+}
+
+uint32_t td_stacks_of_node(struct td_stacks *stacks, uint32_t node)
+{
+    return td_stacks_join(stacks, part_of_node(stacks, node), 0);
+}
+
 uint32_t td_stacks_of_leaf(struct td_stacks *stacks, uint32_t frame)
 {
     while (stacks->of_leaves.count <= frame)
         td_vec_push(&stacks->of_leaves, 0);
     uint32_t *stack = &stacks->of_leaves.items[frame];
     if (!*stack)
-        *stack = td_stacks_join(stacks, part_of_node(stacks, td_trie_child(&stacks->trie, 0, frame)), 0);
+        *stack = td_stacks_of_node(stacks, td_trie_child(&stacks->trie, 0, frame));
     return *stack;
 }
 

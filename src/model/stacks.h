@@ -80,6 +80,9 @@ void td_stacks_foresee_use(struct td_builder *builder, uint32_t thread, uint64_t
 
 /* The frame of a sampled address. */
 uint32_t td_stacks_leaf(struct td_builder *builder, struct td_origin origin, uint64_t address);
+/* For a trace that names its frames itself: a new one, and the stack of a node in the trie. */
+uint32_t td_stacks_add_frame(struct td_stacks *stacks, struct td_frame frame);
+uint32_t td_stacks_of_node(struct td_stacks *stacks, uint32_t node);
 /* The stack of just that frame. */
 uint32_t td_stacks_of_leaf(struct td_stacks *stacks, uint32_t frame);
 

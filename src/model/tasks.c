@@ -111,6 +111,16 @@ __attribute__((noinline)) uint32_t td_thread_identify(struct td_builder *builder
     return thread;
 }
 
+void td_thread_begin(struct td_builder *builder, uint32_t thread, uint32_t creator, int64_t time_ns)
+{
+    struct td_thread *born = td_builder_thread(builder, thread);
+    born->recorded = true;
+    born->life.creator = creator;
+    td_life_begin(&born->life, time_ns);
+    if (time_ns >= 0)
+        td_sched_birth(builder, thread, time_ns);
+}
+
 uint32_t td_thread_start(struct td_builder *builder, uint32_t pid, uint32_t tid, uint32_t creator, int64_t time_ns)
 {
     if (tid == 0)
@@ -120,12 +130,7 @@ uint32_t td_thread_start(struct td_builder *builder, uint32_t pid, uint32_t tid,
         td_thread_end(builder, earlier, time_ns);
 
     uint32_t thread = add_thread(builder, pid, tid);
-    struct td_thread *born = td_builder_thread(builder, thread);
-    born->recorded = true;
-    born->life.creator = creator;
-    td_life_begin(&born->life, time_ns);
-    if (time_ns >= 0)
-        td_sched_birth(builder, thread, time_ns);
+    td_thread_begin(builder, thread, creator, time_ns);
     return thread;
 }
 

@@ -41,6 +41,8 @@ void td_process_end(struct td_builder *builder, uint32_t process, int64_t time_n
 uint32_t td_thread_identify(struct td_builder *builder, uint32_t pid, uint32_t tid);
 uint32_t td_thread_start(struct td_builder *builder, uint32_t pid, uint32_t tid, uint32_t creator, int64_t time_ns);
 /* The thread may still run afterwards, until its last switch. */
+/* Gives a start to a thread that is known but has done nothing. */
+void td_thread_begin(struct td_builder *builder, uint32_t thread, uint32_t creator, int64_t time_ns);
 void td_thread_end(struct td_builder *builder, uint32_t thread, int64_t time_ns);
 
 /* Gives `life` its end, if the trace had none, and its process's name and id; then adds it to `table`. */

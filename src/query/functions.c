@@ -87,7 +87,7 @@ size_t td_functions_add(td_functions *functions, const struct td_tree *tree, enu
             node = shape->ends[node] - 1;
             continue;
         }
-        if (!seen[id].place) {
+        if (!seen[id].place || !found.items) {
             td_vec_push(&found, (struct td_function){.frame = id});
             seen[id].place = (uint32_t)found.count;
         }

@@ -44,7 +44,7 @@ static void set_edges(struct counting *counting)
                              : i == 1   ? 1
                              : i % 3    ? counting->edges[i - 1] * 2
                                         : counting->edges[i - 1] / 2 * 5;
-    for (uint8_t bit = 0, step = 0; bit < BITS - 1; counting->first_steps[bit++] = step)
+    for (int bit = 0, step = 0; bit < BITS - 1; counting->first_steps[bit++] = (uint8_t)step)
         while (counting->edges[step + 1] <= INT64_C(1) << bit)
             step++;
 }

@@ -9,6 +9,7 @@ struct td_older *td_older_open(const char *path, const struct td_source *like, e
     older->recording = *options.recording;
     older->recording.traces = (const char *const *)&older->path;
     older->recording.trace_count = 1;
+    older->recording.title = td_file_name(older->path);
     options.recording = &older->recording;
     td_source_init(&older->source, options, like->progress);
     older->source.waiting = progress;

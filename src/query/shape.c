@@ -7,7 +7,8 @@
 
 static const char *string_of(const struct td_stack_shape *shape, uint32_t frame, uint32_t id)
 {
-    return td_names_text(frame < shape->source->names.frame_count ? &shape->source->names : &shape->old_source->names,
+    return td_names_text(frame < shape->source->names.frame_count || !shape->old_source ? &shape->source->names
+                                                                                        : &shape->old_source->names,
                          id);
 }
 

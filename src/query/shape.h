@@ -44,8 +44,9 @@ void td_shape_fini(struct td_stack_shape *shape);
 static inline const struct td_named_frame *td_shape_frame(const struct td_stack_shape *shape, uint32_t frame)
 {
     const struct td_names *names = &shape->source->names;
-    return frame < names->frame_count ? &names->frames[frame]
-                                      : &shape->old_source->names.frames[frame - names->frame_count];
+    return frame < names->frame_count || !shape->old_source
+               ? &names->frames[frame]
+               : &shape->old_source->names.frames[frame - names->frame_count];
 }
 
 /* As the trace has them. */

@@ -3,10 +3,9 @@
 #include "base/archive.h"
 #include "read/format.h"
 
-#include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { CHUNK_SIZE = 1 << 20, MAX_MEMBERS = 100000, SPARE_DISK_BYTES = 64 << 20 };
+enum { CHUNK_SIZE = 1 << 20, MAX_MEMBERS = 100000 };
 
 /* A trace that was unpacked. */
 struct member {
@@ -24,6 +23,8 @@ struct unpacker {
     size_t input_size, trace_count;
     TD_VEC(struct member) members;
     size_t best;
+    struct td_unpacked *unpacked;
+    const char *advice;
     char *damage; /* why the input ended early */
 };
 
@@ -48,14 +49,6 @@ static size_t read_chunk(struct unpacker *unpacker, size_t size)
     return filled;
 }
 
-static bool check_room(int fd, struct td_error *err)
-{
-    struct statvfs disk;
-    if (fstatvfs(fd, &disk) == 0 && disk.f_blocks && (uint64_t)disk.f_bavail * disk.f_frsize < SPARE_DISK_BYTES)
-        return td_fail(err, TD_ERR_SYSTEM, "no room to unpack it in the cache (--cache-dir names another folder)");
-    return true;
-}
-
 /* The first `size` bytes are in the chunk. */
 static bool write_member(struct unpacker *unpacker, size_t size, struct td_mapping *bytes, struct td_error *err)
 {
@@ -65,7 +58,7 @@ static bool write_member(struct unpacker *unpacker, size_t size, struct td_mappi
     bool ok = true;
     for (uint64_t offset = 0; ok && size; offset += size, size = read_chunk(unpacker, CHUNK_SIZE)) {
         uint64_t consumed = (uint64_t)archive_filter_bytes(unpacker->archive, -1);
-        ok = check_room(fd, err) && td_file_write_at(fd, unpacker->chunk, size, offset, err) &&
+        ok = td_file_check_room(fd, err) && td_file_write_at(fd, unpacker->chunk, size, offset, err) &&
              td_progress_report(unpacker->progress, "Unpacking", consumed, unpacker->input_size, err);
     }
     ok = ok && td_mapping_open(bytes, fd, err);
@@ -79,13 +72,29 @@ static bool belongs(const struct member *best, const struct td_format *format, s
            format->belongs_with(head, td_mapping_cursor(&best->bytes));
 }
 
+bool td_is_part_name(const char *name)
+{
+    const char *number = strncmp(name, "data.", strlen("data.")) == 0 ? name + strlen("data.") : "";
+    return *number && !number[strspn(number, "0123456789")];
+}
+
+static bool add_part(struct unpacker *unpacker, size_t size, struct td_error *err)
+{
+    td_vec_push(&unpacker->unpacked->parts, (struct td_mapping){0});
+    return write_member(unpacker, size, &td_vec_last(&unpacker->unpacked->parts), err);
+}
+
 /* Only a trace that may be part of the likeliest recording is unpacked. */
 static bool consider_member(struct unpacker *unpacker, struct archive_entry *entry, struct td_error *err)
 {
     const struct td_cursor head = td_cursor_over(unpacker->chunk, read_chunk(unpacker, TD_FORMAT_HEAD_SIZE));
     const struct member *best = unpacker->members.count ? &unpacker->members.items[unpacker->best] : NULL;
     struct member member = {0};
+    const char *name = archive_entry_pathname(entry);
     member.format = td_format_of(head, &member.likelihood);
+    if (!member.format && name && td_is_part_name(td_file_name(name)) && unpacker->unpacked->parts.count < TD_MAX_CPUS)
+        return add_part(unpacker, head.left, err);
+    unpacker->advice = unpacker->advice ? unpacker->advice : td_format_advice(head);
     unpacker->trace_count += member.format != NULL;
     if (!member.format || unpacker->members.count == TD_MAX_FILES ||
         (best && member.likelihood <= best->likelihood && !belongs(best, member.format, head)))
@@ -93,7 +102,6 @@ static bool consider_member(struct unpacker *unpacker, struct archive_entry *ent
     if (!write_member(unpacker, head.left, &member.bytes, err))
         return false;
 
-    const char *name = archive_entry_pathname(entry);
     member.name = td_format("%s", name ? td_file_name(name) : "one");
     if (best && member.likelihood > best->likelihood)
         unpacker->best = unpacker->members.count;
@@ -124,10 +132,13 @@ static bool check_outcome(const struct unpacker *unpacker, struct td_error *err)
                     archive_filter_code(unpacker->archive, 0) == ARCHIVE_FILTER_NONE;
     if (!unpacker->members.count && unpacker->damage && !is_plain)
         return td_fail(err, TD_ERR_FORMAT, "cannot be unpacked; it is cut off or damaged (%s)", unpacker->damage);
+    if (!unpacker->members.count && unpacker->advice)
+        return td_fail(err, TD_ERR_FORMAT, "%s", unpacker->advice);
     if (!unpacker->members.count)
-        return td_fail(err, TD_ERR_FORMAT,
-                       "%s: tracedig reads ETL and perf.data files, bare, compressed or in an archive",
-                       is_plain ? "not a trace" : "holds no trace");
+        return td_fail(
+            err, TD_ERR_FORMAT,
+            "%s: tracedig reads ETL, perf.data, trace.dat, and the text of ftrace, perf script and folded stacks",
+            is_plain ? "not a trace" : "holds no trace");
     return true;
 }
 
@@ -158,7 +169,8 @@ static void hand_over(struct unpacker *unpacker, struct td_unpacked *unpacked)
 bool td_container_unpack(struct td_cursor file, const struct td_cache_entry *cache, const struct td_progress *progress,
                          struct td_unpacked *unpacked, struct td_error *err)
 {
-    struct unpacker unpacker = {cache, progress, NULL, td_alloc(CHUNK_SIZE, 1), .input_size = file.left};
+    struct unpacker unpacker = {
+        cache, progress, NULL, td_alloc(CHUNK_SIZE, 1), .input_size = file.left, .unpacked = unpacked};
 
     if (!td_archive_open(&unpacker.archive, file))
         note_damage(&unpacker);
@@ -183,6 +195,9 @@ void td_unpacked_fini(struct td_unpacked *unpacked)
         td_mapping_close(&unpacked->files.items[i]);
     for (size_t i = 0; i < unpacked->notices.count; i++)
         free(unpacked->notices.items[i]);
+    for (size_t i = 0; i < unpacked->parts.count; i++)
+        td_mapping_close(&unpacked->parts.items[i]);
+    td_vec_free(&unpacked->parts);
     td_vec_free(&unpacked->files);
     td_vec_free(&unpacked->notices);
 }

@@ -13,12 +13,36 @@ struct td_manifest {
     struct td_cursor bytes;
 };
 
+/* A frame that a trace gives by name. The text is in the glossary's strings. */
+struct td_gloss {
+    uint32_t module, function; /* with no function, it is known by its address */
+    uint64_t address;
+    bool in_kernel;
+};
+
+/* What a rewritten file needs beside it. */
+struct td_glossary {
+    struct td_interner strings;
+    TD_VEC(struct td_gloss) frames; /* empty unless it was another format; the first is none */
+    TD_VEC(char *) notices;
+};
+
+struct td_rewriting {
+    struct td_cursor file;
+    const struct td_mapping *parts; /* the files of a folder that have only records */
+    size_t part_count;
+    int fd;
+    struct td_glossary *glossary;
+    const struct td_progress *progress;
+};
+
 /* The files of one recording, all of one format, and how to read them. */
 struct td_input {
     struct td_cursor files[TD_MAX_FILES];
     struct td_manifest manifests[TD_MAX_FILES];
     size_t file_count, manifest_count;
     const struct td_cache_entry *cache; /* for scratch files */
+    const struct td_glossary *glossary;
     bool lists_events;
     bool is_surveyed; /* the reader may look through the files before it decodes them */
 };
@@ -43,9 +67,17 @@ struct td_format {
     bool (*read)(struct td_builder *builder, const struct td_input *input, struct td_error *err);
     /* Writes a copy that has frames in place of its dumps; or nothing, if it can have none. May be NULL. */
     bool (*scrub)(struct td_cursor file, const struct td_scrubbing *scrubbing, struct td_error *err);
+    /* Writes what `read` is given in the file's place; or nothing, if it takes the file as it is. May be NULL. */
+    bool (*rewrite)(const struct td_rewriting *rewriting, struct td_error *err);
 };
 
-extern const struct td_format td_format_etl, td_format_perf;
+extern const struct td_format td_format_etl, td_format_perf, td_format_trace_dat, td_format_ftrace,
+    td_format_perf_script, td_format_folded;
+
+/* The reader of plain perf.data, as which every Linux format is read. */
+bool td_perf_read(struct td_builder *builder, const struct td_input *input, struct td_error *err);
+/* Says what a file of no format that can be read is, and what to do; or NULL. */
+const char *td_format_advice(struct td_cursor head);
 
 /* NULL if the content is of no format that can be read. */
 const struct td_format *td_format_of(struct td_cursor head, int *likelihood);

@@ -5,6 +5,7 @@
 #include "read/container.h"
 #include "store/shelf.h"
 
+#include <dirent.h>
 #include <unistd.h>
 
 struct td_loader {
@@ -13,6 +14,8 @@ struct td_loader {
     struct td_cache_entry cache;
     struct td_mapping traces[TD_MAX_FILES], manifests[TD_MAX_FILES];
     struct td_unpacked unpacked;
+    struct td_mapping rewritten;
+    struct td_glossary glossary;
     struct td_input input;
     const struct td_format *format;
     enum td_depth depth;
@@ -29,6 +32,46 @@ static bool map_file(const char *path, struct td_mapping *mapping, struct stat *
     return ok;
 }
 
+static bool map_part(struct td_loader *loader, const char *folder, const char *name, struct td_error *err)
+{
+    char *path = td_format("%s/%s", folder, name);
+    struct td_mapping part = {0};
+    struct stat status;
+    bool ok = (stat(path, &status) == 0 && !status.st_size) || map_file(path, &part, &status, err) ||
+              td_context(err, "%s", path);
+    loader->cache.identity += td_file_stamp(0, &status);
+    td_vec_push(&loader->unpacked.parts, part);
+    free(path);
+    return ok;
+}
+
+static int is_part(const struct dirent *entry)
+{
+    return td_is_part_name(entry->d_name);
+}
+
+static bool map_parts(struct td_loader *loader, const char *folder, struct td_error *err)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_part, versionsort);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        ok = ok && map_part(loader, folder, entries[i]->d_name, err);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return ok;
+}
+
+/* A folder of perf's is its file "data". */
+static bool map_trace(const char *path, struct td_mapping *mapping, struct stat *status, struct td_error *err)
+{
+    char *inner = td_format("%s/data", path);
+    bool ok = map_file(access(inner, F_OK) == 0 ? inner : path, mapping, status, err);
+    free(inner);
+    return ok;
+}
+
 /* The index is tied to every file. */
 static bool map_files(struct td_loader *loader, struct td_error *err)
 {
@@ -39,7 +82,7 @@ static bool map_files(struct td_loader *loader, struct td_error *err)
                        TD_MAX_FILES);
 
     for (size_t i = 0; i < recording->trace_count; i++) {
-        if (!map_file(recording->traces[i], &loader->traces[i], &status, err))
+        if (!map_trace(recording->traces[i], &loader->traces[i], &status, err))
             return td_context(err, "%s", recording->traces[i]);
         if (i)
             loader->cache.identity = td_file_stamp(loader->cache.identity, &status);
@@ -54,7 +97,7 @@ static bool map_files(struct td_loader *loader, struct td_error *err)
         loader->input.manifests[loader->input.manifest_count++] =
             (struct td_manifest){recording->manifests[i], td_mapping_cursor(&loader->manifests[i])};
     }
-    return true;
+    return map_parts(loader, recording->traces[0], err);
 }
 
 static bool add_input(struct td_loader *loader, struct td_cursor file, struct td_error *err)
@@ -97,6 +140,8 @@ static struct td_builder *start_index(const struct td_loader *loader, int fd)
                           "The cache folder cannot be written, so the index is not kept. --cache-dir names another.");
     for (size_t i = 0; i < loader->unpacked.notices.count; i++)
         td_builder_notice(builder, "%s", loader->unpacked.notices.items[i]);
+    for (size_t i = 0; i < loader->glossary.notices.count; i++)
+        td_builder_notice(builder, "%s", loader->glossary.notices.items[i]);
     return builder;
 }
 
@@ -126,12 +171,30 @@ static bool unpack_files(struct td_loader *loader, int *fd, struct td_error *err
     return true;
 }
 
+static bool rewrite(struct td_loader *loader, struct td_error *err)
+{
+    struct td_rewriting rewriting = {
+        loader->input.files[0], loader->unpacked.parts.items, loader->unpacked.parts.count, -1, &loader->glossary,
+        loader->progress};
+    loader->input.glossary = &loader->glossary;
+    if (!loader->format->rewrite)
+        return true;
+    td_interner_init(&loader->glossary.strings);
+    bool ok = td_cache_scratch(&loader->cache, &rewriting.fd, err) && loader->format->rewrite(&rewriting, err) &&
+              td_mapping_open(&loader->rewritten, rewriting.fd, err);
+    if (rewriting.fd >= 0)
+        close(rewriting.fd);
+    if (loader->rewritten.size)
+        loader->input.files[0] = td_mapping_cursor(&loader->rewritten);
+    return ok;
+}
+
 static bool build(struct td_loader *loader, struct td_trace *trace, struct td_error *err)
 {
     const struct td_recording *recording = loader->recording;
     int fd = -1;
     bool ok = unpack_files(loader, &fd, err);
-    ok = ok && ((write_index(loader, fd, err) && td_cache_publish(&loader->cache, err) &&
+    ok = ok && ((rewrite(loader, err) && write_index(loader, fd, err) && td_cache_publish(&loader->cache, err) &&
                  td_trace_open(trace, fd, loader->cache.identity, err)) ||
                 td_context(err, recording->trace_count > 1 ? "%s and the rest" : "%s", recording->traces[0]));
     if (fd >= 0)
@@ -162,6 +225,12 @@ static void loader_fini(struct td_loader *loader)
         td_mapping_close(&loader->traces[i]);
         td_mapping_close(&loader->manifests[i]);
     }
+    for (size_t i = 0; i < loader->glossary.notices.count; i++)
+        free(loader->glossary.notices.items[i]);
+    td_vec_free(&loader->glossary.notices);
+    td_vec_free(&loader->glossary.frames);
+    td_interner_fini(&loader->glossary.strings);
+    td_mapping_close(&loader->rewritten);
     td_unpacked_fini(&loader->unpacked);
     td_cache_entry_fini(&loader->cache);
 }
@@ -188,7 +257,7 @@ bool td_originals_open(struct td_originals *originals, const struct td_recording
     bool ok = map_files(loader, err) &&
               (loader->cache.identity == td_index_identity(&trace->index) ||
                td_fail(err, TD_ERR_FORMAT, "%s has changed since it was opened", recording->traces[0])) &&
-              unpack_files(loader, &fd, err);
+              unpack_files(loader, &fd, err) && (!loader->format->scrub || rewrite(loader, err));
     if (fd >= 0)
         close(fd);
     *originals = (struct td_originals){loader->format, &loader->input, loader};

@@ -11,6 +11,7 @@ struct td_recording {
     const char *const *traces, *const *manifests;
     size_t trace_count, manifest_count;
     const struct td_cache_options *cache;
+    const char *title; /* for people */
 };
 
 /* How much an index must have. One that has more numbers its rows the same, but not its strings and stacks. */
@@ -24,7 +25,7 @@ enum td_depth {
 bool td_load(struct td_trace *trace, const struct td_recording *recording, enum td_depth depth,
              const struct td_progress *progress, struct td_error *err);
 
-/* The bytes that an index was made from, unpacked again if they must be. */
+/* The bytes that an index was made from, unpacked again if they must be, and rewritten if they may hold dumps. */
 struct td_originals {
     const struct td_format *format;
     const struct td_input *input;

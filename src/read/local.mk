@@ -27,11 +27,20 @@ libtd_a_SOURCES += \
 	%D%/etl/walks.c %D%/etl/walks.h \
 	%D%/etl/xpress.c %D%/etl/xpress.h \
 	%D%/format.c %D%/format.h \
+	%D%/linux/dat.c \
+	%D%/linux/dat_file.c %D%/linux/dat_file.h \
+	%D%/linux/folded.c \
+	%D%/linux/ftrace.c \
+	%D%/linux/printed.c %D%/linux/printed.h \
+	%D%/linux/script.c \
+	%D%/linux/transcript.c %D%/linux/transcript.h \
+	%D%/linux/words.h \
 	%D%/load.c %D%/load.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/notes.c %D%/notes.h \
 	%D%/perf/calls.c %D%/perf/calls.h \
 	%D%/perf/events.c \
+	%D%/perf/flatten.c \
 	%D%/perf/header.c \
 	%D%/perf/io.c \
 	%D%/perf/lives.c \
@@ -44,4 +53,5 @@ libtd_a_SOURCES += \
 	%D%/perf/sockets.c \
 	%D%/perf/survey.c \
 	%D%/perf/switches.c \
-	%D%/perf/tracepoints.c
+	%D%/perf/tracepoints.c \
+	%D%/perf/writer.c %D%/perf/writer.h

@@ -10,7 +10,7 @@
 
 char *td_trace_stem(const char *path)
 {
-    static const char *const endings[] = {".zst", ".xz", ".gz", ".tgz", ".zip", ".tar", ".etl", ".data"};
+    static const char *const endings[] = {".zst", ".xz", ".gz", ".tgz", ".zip", ".tar", ".etl", ".data", ".dat"};
     size_t length = strlen(path);
     for (size_t i = 0; i < TD_COUNT(endings); i++)
         if (length > strlen(endings[i]) &&
@@ -27,9 +27,26 @@ uint64_t td_trace_fingerprint(const struct td_trace *trace)
         (uint64_t)facts->events);
 }
 
+static bool is_trace(const char *path)
+{
+    uint8_t head[TD_FORMAT_HEAD_SIZE];
+    struct td_error ignored;
+    struct stat status;
+    int fd;
+    if (!td_file_open(path, &fd, &status, &ignored))
+        return false;
+    ssize_t size = read(fd, head, sizeof head);
+    close(fd);
+    return size > 0 && td_format_of(td_cursor_over(head, (size_t)size), &(int){0});
+}
+
 static char *path_beside(const struct td_recording *recording)
 {
     char *stem = td_trace_stem(recording->traces[0]), *path = td_format("%s.txt", stem);
+    if (is_trace(path)) { /* as trace.txt may be beside trace.dat, or be the very trace */
+        free(path);
+        path = td_format("%s.notes.txt", stem);
+    }
     free(stem);
     return path;
 }
@@ -78,7 +95,8 @@ static void read_members(struct td_cursor file, struct td_text *text)
         struct td_mapping member;
         if (ending && strcasecmp(ending, ".txt") == 0 && !strcasestr(name, "LogFile") &&
             archive_entry_size(entry) <= LARGEST && td_archive_extract(archive, &member, &ignored)) {
-            add_decoded(td_mapping_cursor(&member), text);
+            if (!td_format_of(td_mapping_cursor(&member), &(int){0}))
+                add_decoded(td_mapping_cursor(&member), text);
             td_mapping_close(&member);
         }
         goes_on = archive_format(archive) == ARCHIVE_FORMAT_ZIP ||

@@ -106,7 +106,7 @@ static void take_names_from_trace(const struct td_search *search)
     struct td_findings *findings = search->findings;
     for (size_t i = 0; i < findings->lookups.count; i++) {
         uint32_t name =
-            td_intern(&findings->strings, td_search_text(search, (uint32_t)findings->lookups.items[i].offset));
+            td_findings_intern_symbol(findings, td_search_text(search, (uint32_t)findings->lookups.items[i].offset));
         findings->lookups.items[i].step = name ? td_findings_add_step(findings, (struct td_step){.function = name}) : 0;
     }
     td_search_add_source(search, "the trace");

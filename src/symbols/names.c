@@ -53,8 +53,10 @@ static uint32_t name_frame(struct td_namer *namer, const struct td_module *modul
 {
     const char *module_name = td_trace_text(namer->trace, module->name);
     td_text_truncate(&namer->text, 0);
-    td_text_add(&namer->text, *module_name ? module_name : "[unknown]");
-    td_text_add(&namer->text, "!");
+    if (*module_name || module->kind != TD_MODULE_NAMED) {
+        td_text_add(&namer->text, *module_name ? module_name : "[unknown]");
+        td_text_add(&namer->text, "!");
+    }
     td_text_add(&namer->text, function);
     if (*source && namer->options->shows_lines)
         td_text_printf(&namer->text, " at %s", source);

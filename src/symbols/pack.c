@@ -151,7 +151,7 @@ bool td_pack_write(int fd, const char *name, struct td_harvest *harvest, const s
                    struct td_error *err)
 {
     struct packer packer = {archive_write_new(), &harvest->library, .progress = progress};
-    char *stem = td_trace_stem(td_file_name(harvest->library.options.recording->traces[0]));
+    char *stem = td_trace_stem(harvest->library.options.recording->title);
     bool ok = start_archive(&packer, fd, name, err) && add_names(&packer, harvest, err) &&
               add_notes(&packer, stem, err) && add_trace(&packer, stem, err) &&
               (archive_write_close(packer.archive) == ARCHIVE_OK || fail(&packer, err));

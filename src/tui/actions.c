@@ -5,7 +5,7 @@
 #define IN(focus) (1U << TD_FOCUS_##focus)
 #define TREES (IN(HANGS) | IN(TABLE) | IN(STACKS))
 #define FRAMES (IN(STACKS) | IN(FLAME) | IN(FUNCTIONS))
-#define PANES (TREES | FRAMES | IN(CHAIN) | IN(HISTOGRAM))
+#define PANES (IN(HANGS) | IN(TABLE) | FRAMES | IN(CHAIN) | IN(HISTOGRAM))
 #define MAIN (PANES | IN(TIMELINE))
 #define ALL (MAIN | IN(PAGE) | IN(EDITOR))
 

@@ -186,7 +186,7 @@ void td_go_readier(struct td_app *app, int unused)
     app->view.only_thread = readier.thread;
     open_chain(app, readier.thread);
     if (readier.inferred)
-        td_app_say(app, "The trace has no wakes: this readier is inferred from timing.");
+        td_app_say(app, "The trace does not name the readier: this one is inferred.");
 }
 
 void td_go_pane(struct td_app *app, int pane)

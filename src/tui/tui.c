@@ -204,7 +204,7 @@ bool td_tui_run(struct td_source *source, const struct td_tui_options *options, 
     struct td_error unsaved;
 
     *app = (struct td_app){options, .source = source, .recording = options->recording, .trace = &source->trace,
-                           .trace_name = td_file_name(options->recording->traces[0])};
+                           .trace_name = options->recording->title};
     loop->progress = (struct td_progress){report_progress, loop};
     bool ok = td_setup_load(app, err) && td_term_open(err);
     if (ok) {

@@ -254,4 +254,4 @@ static bool read_etl(struct td_builder *builder, const struct td_input *input, s
     return ok;
 }
 
-const struct td_format td_format_etl = {"etl", "etl", recognize, belongs_with, read_etl, NULL};
+const struct td_format td_format_etl = {"etl", "etl", recognize, belongs_with, read_etl, NULL, NULL};

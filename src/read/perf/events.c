@@ -40,7 +40,7 @@ static void add_counter_fields(struct td_perf *perf, const struct td_perf_digest
 {
     const struct td_perf_record record = td_perf_record_of(perf, digest);
     uint64_t address = td_perf_fixed(&record, record.offsets->address, 0);
-    if (record.offsets->ip != TD_PERF_ABSENT)
+    if (record.offsets->ip != TD_PERF_ABSENT && !td_perf_is_transcript(perf))
         add_number(perf->builder, "ip", TD_DATUM_HEX, digest->counter.ip);
     if (digest->counter.period != TD_NULL)
         add_number(perf->builder, "period", TD_DATUM_SIGNED, (uint64_t)digest->counter.period);

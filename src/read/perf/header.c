@@ -1,30 +1,13 @@
 /* read/perf/header.c: the file header, the events that were recorded, and the feature sections after the records. */
 #include "read/perf/reader.h"
+#include "read/perf/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum feature {
-    TRACING_DATA = 1,
-    BUILD_IDS = 2,
-    HOST_NAME = 3,
-    OS_RELEASE = 4,
-    PERF_VERSION = 5,
-    ARCHITECTURE = 6,
-    CPU_COUNTS = 7,
-    PROCESSOR = 8,
-    MEMORY_KIB = 10,
-    EVENT_NAMES = 12,
-    FOLDER_FORMAT = 24,
-    CLOCK_REFERENCE = 29,
-    FEATURE_COUNT = 32, /* of those that are read */
-};
-
 enum {
-    PIPE_HEADER_SIZE = 16,
     SECTION_SIZE = 16,
     MIN_ATTR_SIZE = 64,
-    MAX_EVENTS = 65536,
     FLAG_FREQUENCY = 1 << 10,
     FLAG_TRAILER = 1 << 18,
     FLAG_WRITE_BACKWARD = 1 << 27,
@@ -32,8 +15,7 @@ enum {
     BUILD_ID_SIZE = 20,
 };
 
-/* Consumes an offset and a size, and returns that part of the file. */
-static struct td_cursor read_section(struct td_cursor *header, struct td_cursor file)
+struct td_cursor td_perf_read_section(struct td_cursor *header, struct td_cursor file)
 {
     td_cursor_skip(&file, td_cursor_u64(header));
     struct td_cursor section = td_cursor_split(&file, td_cursor_u64(header));
@@ -91,14 +73,15 @@ static bool read_events(struct td_perf *perf, struct td_cursor file, struct td_c
     struct td_perf_events *events = &perf->events;
     if (attrs.overrun)
         return td_fail(err, TD_ERR_FORMAT, "the perf.data file is cut off within its header");
-    if (entry_size < MIN_ATTR_SIZE + SECTION_SIZE || attrs.left < entry_size || attrs.left / entry_size > MAX_EVENTS)
+    if (entry_size < MIN_ATTR_SIZE + SECTION_SIZE || attrs.left < entry_size ||
+        attrs.left / entry_size > TD_PERF_MAX_EVENTS)
         return td_fail(err, TD_ERR_FORMAT, "the perf.data header is damaged: its list of events makes no sense");
 
     events->all.capacity = attrs.left / entry_size; /* every thread keeps reading them */
     events->all.items = td_alloc_apart(events->all.capacity * sizeof *events->all.items);
     while (attrs.left >= entry_size) {
         add_event(perf, td_cursor_split(&attrs, entry_size - SECTION_SIZE));
-        for (struct td_cursor ids = read_section(&attrs, file); ids.left >= sizeof(uint64_t);) {
+        for (struct td_cursor ids = td_perf_read_section(&attrs, file); ids.left >= sizeof(uint64_t);) {
             if (events->streams.count > file.left / sizeof(uint64_t))
                 return td_fail(err, TD_ERR_FORMAT, "the perf.data header is damaged: its events share their ids");
             const struct td_perf_stream stream = {td_cursor_u64(&ids), (uint32_t)events->all.count - 1, TD_NO_CPU};
@@ -145,14 +128,14 @@ static void read_build_ids(struct td_perf *perf, struct td_cursor section)
     }
 }
 
-static void describe_system(struct td_perf *perf, struct td_cursor features[FEATURE_COUNT])
+static void describe_system(struct td_perf *perf, struct td_cursor features[TD_PERF_FEATURES])
 {
     struct td_builder *builder = perf->builder;
     struct td_facts *facts = &builder->facts;
-    uint32_t architecture = read_string(builder, &features[ARCHITECTURE]);
+    uint32_t architecture = read_string(builder, &features[TD_PERF_ARCHITECTURE]);
 
-    facts->host = read_string(builder, &features[HOST_NAME]);
-    facts->kernel_release = read_string(builder, &features[OS_RELEASE]);
+    facts->host = read_string(builder, &features[TD_PERF_HOST_NAME]);
+    facts->kernel_release = read_string(builder, &features[TD_PERF_OS_RELEASE]);
     char *system = td_format("Linux %s %s", td_interner_get(&builder->strings, facts->kernel_release),
                              td_interner_get(&builder->strings, architecture));
     facts->system = td_builder_text(builder, td_trim(system));
@@ -160,34 +143,34 @@ static void describe_system(struct td_perf *perf, struct td_cursor features[FEAT
     facts->architecture = architecture;
     td_perf_calls_init(&perf->calls, td_interner_get(&builder->strings, architecture));
 
-    uint32_t version = read_string(builder, &features[PERF_VERSION]);
+    uint32_t version = read_string(builder, &features[TD_PERF_VERSION]);
     char *recorder = td_format("perf %s", td_interner_get(&builder->strings, version));
     facts->recorder = version ? td_builder_text(builder, recorder) : 0;
     free(recorder);
-    facts->processor = read_string(builder, &features[PROCESSOR]);
-    facts->memory_bytes = td_scale((int64_t)(td_cursor_u64(&features[MEMORY_KIB]) & INT64_MAX), 1024, 1);
+    facts->processor = read_string(builder, &features[TD_PERF_PROCESSOR]);
+    facts->memory_bytes = td_scale((int64_t)(td_cursor_u64(&features[TD_PERF_MEMORY_KIB]) & INT64_MAX), 1024, 1);
 
-    td_cursor_skip(&features[CPU_COUNTS], 4); /* those that could be online */
-    perf->online_cpus = td_cursor_u32(&features[CPU_COUNTS]);
+    td_cursor_skip(&features[TD_PERF_CPU_COUNTS], 4); /* those that could be online */
+    perf->online_cpus = td_cursor_u32(&features[TD_PERF_CPU_COUNTS]);
     facts->cpus = TD_MIN(perf->online_cpus, (uint32_t)TD_MAX_CPUS);
-    td_cursor_skip(&features[CLOCK_REFERENCE], 8); /* a version and the clock's id */
-    perf->reference_wall_ns = td_cursor_u64(&features[CLOCK_REFERENCE]);
-    perf->reference_clock_ns = td_cursor_u64(&features[CLOCK_REFERENCE]);
+    td_cursor_skip(&features[TD_PERF_CLOCK_REFERENCE], 8); /* a version and the clock's id */
+    perf->reference_wall_ns = td_cursor_u64(&features[TD_PERF_CLOCK_REFERENCE]);
+    perf->reference_clock_ns = td_cursor_u64(&features[TD_PERF_CLOCK_REFERENCE]);
 }
 
 /* Returns false if some are missing. */
 static bool read_features(struct td_perf *perf, struct td_cursor file, struct td_cursor table, uint32_t present)
 {
-    struct td_cursor features[FEATURE_COUNT] = {0};
+    struct td_cursor features[TD_PERF_FEATURES] = {0};
     bool whole = true;
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+    for (size_t i = 0; i < TD_PERF_FEATURES; i++) {
         if (present >> i & 1)
-            features[i] = read_section(&table, file);
+            features[i] = td_perf_read_section(&table, file);
         whole &= !features[i].overrun;
     }
-    read_event_names(perf, features[EVENT_NAMES]);
-    read_build_ids(perf, features[BUILD_IDS]);
-    td_perf_read_formats(perf, features[TRACING_DATA]);
+    read_event_names(perf, features[TD_PERF_EVENT_NAMES]);
+    read_build_ids(perf, features[TD_PERF_BUILD_IDS]);
+    td_perf_read_formats(perf, features[TD_PERF_TRACING_DATA]);
     describe_system(perf, features);
     return whole;
 }
@@ -197,21 +180,15 @@ bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_
     struct td_cursor header = perf->file = file;
     if (!td_cursor_starts_with(file, "PERFILE2"))
         return td_fail(err, TD_ERR_FORMAT, "it was recorded on a big-endian machine, and such files cannot be read");
-    td_cursor_skip(&header, 8);
-    if (td_cursor_u64(&header) == PIPE_HEADER_SIZE)
-        return td_fail(err, TD_ERR_FORMAT,
-                       "it is in perf's pipe form, which cannot be read; record to a file, with -o FILE");
+    td_cursor_skip(&header, 2 * sizeof(uint64_t));
     uint64_t entry_size = td_cursor_u64(&header);
-    struct td_cursor attrs = read_section(&header, file);
+    struct td_cursor attrs = td_perf_read_section(&header, file);
     uint64_t data_offset = td_cursor_u64(&header), data_size = td_cursor_u64(&header);
     td_cursor_skip(&header, SECTION_SIZE);
     uint32_t present = td_cursor_u32(&header);
     attrs.overrun |= header.overrun || data_offset > file.left;
     if (!read_events(perf, file, attrs, entry_size, err))
         return false;
-    if (present >> FOLDER_FORMAT & 1)
-        return td_fail(err, TD_ERR_FORMAT,
-                       "it is one part of a `perf record --threads` folder, which cannot be read; record without that");
 
     /* A recorder that was killed leaves the size 0 and writes no features. */
     struct td_cursor rest = td_cursor_at(file, data_offset);

@@ -40,13 +40,13 @@ bool td_perf_decode_comm(struct td_perf *perf, const struct td_perf_record *reco
     struct td_builder *builder = perf->builder;
     struct td_cursor c = record->body;
     uint32_t pid = td_cursor_u32(&c), tid = td_cursor_u32(&c);
-    if (c.overrun || pid == TD_NONE || tid == 0)
+    if (c.overrun || tid == TD_NONE || tid == 0)
         return !c.overrun;
 
     uint32_t thread = td_thread_of(builder, pid, tid);
     td_builder_thread(builder, thread)->recorded = true;
     td_builder_thread(builder, thread)->life.name = td_intern_bytes(&builder->strings, c);
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC && pid != TD_NONE)
         exec(builder, thread, time_of(perf, record));
     return true;
 }

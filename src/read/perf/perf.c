@@ -33,6 +33,21 @@ static void name_processes(struct td_builder *builder)
     }
 }
 
+/* Only perf.data has parents, so elsewhere they are known by name. */
+static void mark_kernel_threads(struct td_builder *builder)
+{
+    static const char *const prefixes[] = {"kthreadd",  "kworker/",   "ksoftirqd/", "rcu_",       "rcuo",
+                                           "rcuc/",     "migration/", "cpuhp/",     "irq/",       "idle_inject/",
+                                           "watchdog/", "kswapd",     "kcompactd",  "khugepaged", "khungtaskd",
+                                           "kauditd",   "jbd2/",      "xfsaild/",   "f2fs_",      "btrfs-"};
+    for (size_t i = 0; i < builder->tasks.threads.count; i++) {
+        struct td_life *life = &builder->tasks.threads.items[i].life;
+        for (size_t p = 0; p < TD_COUNT(prefixes); p++)
+            if (strncmp(td_interner_get(&builder->strings, life->name), prefixes[p], strlen(prefixes[p])) == 0)
+                life->known |= TD_OF_KERNEL;
+    }
+}
+
 static void sum_up_counters(const struct td_perf *perf)
 {
     struct td_facts *facts = &perf->builder->facts;
@@ -84,12 +99,15 @@ static void sum_up(const struct td_perf *perf)
         facts->wall_start_ns = (int64_t)(perf->reference_wall_ns + perf->zero_ns - perf->reference_clock_ns);
     set_recipes(perf->builder);
     name_processes(perf->builder);
+    if (td_perf_is_transcript(perf))
+        mark_kernel_threads(perf->builder);
     sum_up_counters(perf);
 }
 
 static void perf_fini(struct td_perf *perf)
 {
     free(perf->was_sampled);
+    free(perf->glossed);
     td_vec_free(&perf->events.all);
     td_vec_free(&perf->events.streams);
     td_map_fini(&perf->events.stream_ids);
@@ -107,9 +125,11 @@ static void perf_fini(struct td_perf *perf)
     td_text_fini(&perf->text);
 }
 
-static bool read_perf(struct td_builder *builder, const struct td_input *input, struct td_error *err)
+bool td_perf_read(struct td_builder *builder, const struct td_input *input, struct td_error *err)
 {
     struct td_perf perf = {.builder = builder,
+                           .glossary = input->glossary,
+                           .glossed = td_alloc(input->glossary->frames.count, sizeof *perf.glossed),
                            .lists_events = input->lists_events,
                            .preempted_reason = td_builder_text(builder, "preempted")};
     bool ok = td_perf_read_header(&perf, input->files[0], err) && td_perf_read_records(&perf, err);
@@ -128,4 +148,4 @@ static bool scrub(struct td_cursor file, const struct td_scrubbing *scrubbing, s
     return ok;
 }
 
-const struct td_format td_format_perf = {"perf", "data", recognize, NULL, read_perf, scrub};
+const struct td_format td_format_perf = {"perf", "data", recognize, NULL, td_perf_read, scrub, td_perf_flatten};

@@ -9,6 +9,7 @@
 #include "read/perf/record.h"
 
 enum { TD_PERF_IN_HARD_INTERRUPT = 0x08, TD_PERF_IN_SOFTIRQ = 0x10, TD_PERF_IN_NMI = 0x40 }; /* in common_flags */
+enum { TD_PERF_IN_UNKNOWN_CONTEXT = 0x100 };                                                 /* only in a transcript */
 enum { TD_PERF_SURVEY_PERCENT = 15 }; /* of the time that indexing takes */
 
 /* Whole records, and the time of the one before them. */
@@ -77,6 +78,8 @@ struct td_perf_socket {
 struct td_perf {
     struct td_builder *builder;
     struct td_cursor file, data;
+    const struct td_glossary *glossary; /* if it has frames, chains hold their numbers */
+    uint32_t *glossed;                  /* the trace's frame for each, or 0 until it is needed */
     struct td_perf_events events;
     bool *was_sampled; /* by event */
     TD_VEC(struct td_perf_part) parts;
@@ -117,6 +120,10 @@ static inline struct td_perf_cpu *td_perf_cpu(struct td_perf *perf, int16_t cpu)
 
 /* scrub.c: as for td_format. */
 bool td_perf_scrub(struct td_perf *perf, const struct td_scrubbing *scrubbing, struct td_error *err);
+/* flatten.c: as for td_format. */
+bool td_perf_flatten(const struct td_rewriting *rewriting, struct td_error *err);
+/* Consumes an offset and a size, and returns that part of the file. */
+struct td_cursor td_perf_read_section(struct td_cursor *header, struct td_cursor file);
 /* header.c: the events, the features, and where the records are. */
 bool td_perf_read_header(struct td_perf *perf, struct td_cursor file, struct td_error *err);
 
@@ -150,6 +157,12 @@ uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *cont
 /* The thread that a tracepoint's payload names. */
 uint32_t td_perf_named_thread(struct td_perf *perf, uint32_t kernel_tid);
 uint32_t td_perf_stack(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);
+
+/* Whether the records were made from another format, which tells less of threads' lives. */
+static inline bool td_perf_is_transcript(const struct td_perf *perf)
+{
+    return perf->glossary->frames.count > 0;
+}
 
 /* switches.c. `origin` is the thread on the CPU. */
 void td_perf_decode_switch(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin);

@@ -27,11 +27,40 @@ uint32_t td_perf_thread(struct td_perf *perf, const struct td_perf_context *cont
     return thread;
 }
 
+static __attribute__((noinline)) uint32_t glossed_frame(struct td_perf *perf, uint64_t number)
+{
+    struct td_builder *builder = perf->builder;
+    if (number && !perf->glossed[number]) {
+        const struct td_gloss *gloss = &perf->glossary->frames.items[number];
+        const struct td_module module = {
+            .name = td_builder_text(builder, td_interner_get(&perf->glossary->strings, gloss->module)),
+            .kind = gloss->function ? TD_MODULE_NAMED : TD_MODULE_UNNAMED,
+            .in_kernel = gloss->in_kernel};
+        const struct td_frame frame = {
+            gloss->function ? td_builder_text(builder, td_interner_get(&perf->glossary->strings, gloss->function))
+                            : gloss->address,
+            gloss->function || gloss->module ? td_space_add_module(builder, &module) : 0, false};
+        perf->glossed[number] = td_stacks_add_frame(&builder->stacks, frame);
+    }
+    return perf->glossed[number];
+}
+
+static uint32_t glossed_chain(struct td_perf *perf, struct td_cursor chain)
+{
+    uint32_t node = 0;
+    for (size_t at = chain.left; at; at -= sizeof(uint64_t))
+        node = td_trie_child(&perf->builder->stacks.trie, node,
+                             glossed_frame(perf, td_perf_word(chain.pos + at - sizeof(uint64_t))));
+    return td_stacks_of_node(&perf->builder->stacks, node);
+}
+
 static __attribute__((noinline)) uint32_t resolve_chain(struct td_perf *perf, const struct td_perf_digest *digest,
                                                         struct td_origin origin)
 {
     struct td_builder *builder = perf->builder;
     struct td_cursor chain = td_perf_sample_of(perf, digest).chain;
+    if (td_perf_is_transcript(perf))
+        return glossed_chain(perf, chain);
 
     /* Markers say whether kernel or user frames follow. The first address after one is where the thread stood. */
     perf->addresses.count = 0;
@@ -86,7 +115,8 @@ static void add_sample(struct td_perf *perf, const struct td_perf_digest *digest
         .cpu = digest->context.cpu,
     };
     if (event->sample.ip != TD_PERF_ABSENT)
-        row.frame = td_stacks_leaf(builder, origin, digest->counter.ip);
+        row.frame = td_perf_is_transcript(perf) ? glossed_frame(perf, digest->counter.ip)
+                                                : td_stacks_leaf(builder, origin, digest->counter.ip);
     if (!row.stack && row.frame)
         row.stack = td_stacks_of_leaf(&builder->stacks, row.frame);
     td_builder_add_sample(builder, &row);
@@ -106,7 +136,8 @@ static void note_cpu(struct td_perf *perf, int16_t cpu, int64_t time_ns)
 static __attribute__((noinline)) uint32_t thread_in_payload(struct td_perf *perf, const struct td_perf_digest *digest)
 {
     struct td_cursor raw = td_perf_sample_of(perf, digest).raw;
-    return td_perf_named_thread(perf, (uint32_t)td_perf_field_value(&raw, td_perf_event_of(perf, digest)->current_tid));
+    uint32_t tid = (uint32_t)td_perf_field_value(&raw, td_perf_event_of(perf, digest)->current_tid);
+    return tid == TD_NONE ? td_perf_thread(perf, &digest->context) : td_perf_named_thread(perf, tid);
 }
 
 static __attribute__((noinline)) bool decode_other(struct td_perf *perf, const struct td_perf_digest *digest,

@@ -61,7 +61,7 @@ static bool survey_tool_record(struct td_perf *perf, struct survey *survey, stru
                                struct td_error *err)
 {
     if (record->type == TD_PERF_COMPRESSED || record->type == TD_PERF_COMPRESSED2)
-        return td_fail(err, TD_ERR_FORMAT, "it was recorded with -z, which cannot be read; record without that");
+        return td_fail(err, TD_ERR_FORMAT, "it was recorded with -z and is cut off, or its header is damaged");
     if (record->type == TD_PERF_ID_INDEX)
         read_id_index(perf, survey, record->body);
     if (record->type == TD_PERF_THREAD_MAP) { /* its one thread is -1 unless perf followed a workload */

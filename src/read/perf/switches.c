@@ -58,6 +58,19 @@ void td_perf_decode_switch(struct td_perf *perf, const struct td_perf_digest *di
     }
     td_sched_out(perf->builder, cpu, change.old_thread, origin.time_ns, &change.leave);
     td_sched_in(perf->builder, cpu, change.new_thread, origin.time_ns, change.old_thread, change.new_priority);
+    if (change.leave.state == TD_THREAD_GONE && td_perf_is_transcript(perf))
+        td_thread_end(perf->builder, change.old_thread, origin.time_ns);
+}
+
+/* Where there are no fork records, a thread begins with its first wake. It may have been named beforehand. */
+static void start_woken(struct td_builder *builder, uint32_t tid, struct td_origin origin)
+{
+    uint32_t thread = td_thread_find(builder, tid);
+    const struct td_thread *known = thread == TD_NONE ? NULL : td_builder_thread(builder, thread);
+    if (known && known->sched.state == TD_THREAD_UNSEEN && !known->life.known)
+        td_thread_begin(builder, thread, origin.thread, origin.time_ns);
+    else
+        td_thread_start(builder, TD_NONE, tid, origin.thread, origin.time_ns);
 }
 
 void td_perf_decode_wake(struct td_perf *perf, const struct td_perf_digest *digest, struct td_origin origin)
@@ -75,6 +88,10 @@ void td_perf_decode_wake(struct td_perf *perf, const struct td_perf_digest *dige
         wake.kind = TD_WAKE_INTERRUPT;
     else if (flags & TD_PERF_IN_SOFTIRQ)
         wake.kind = TD_WAKE_SOFTIRQ;
+    else if (flags & TD_PERF_IN_UNKNOWN_CONTEXT)
+        wake.kind = TD_WAKE_INFERRED;
+    if (event->role == TD_PERF_WAKEUP_NEW && td_perf_is_transcript(perf))
+        start_woken(builder, digest->sched.tid, origin);
     uint32_t woken = td_perf_named_thread(perf, digest->sched.tid);
     name_if_nameless(perf, woken, digest, &event->subject.name);
     td_sched_wake(builder, woken, &wake);

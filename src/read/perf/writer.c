@@ -1,0 +1,93 @@
+#include "read/perf/writer.h"
+
+#include "base/file.h"
+
+enum { FLUSH_SIZE = 1 << 20, SECTION_SIZE = 16 };
+
+void td_perf_put_string(struct td_text *bytes, const char *string)
+{
+    td_put_uint(bytes, strlen(string) + 1, sizeof(uint32_t));
+    td_text_append(bytes, string, strlen(string) + 1);
+}
+
+static void put_section(struct td_text *bytes, uint64_t offset, uint64_t size)
+{
+    td_put_uint(bytes, offset, sizeof offset);
+    td_put_uint(bytes, size, sizeof size);
+}
+
+/* The ids come after the records, so their offsets are mended at the end. */
+void td_perf_writer_add_event(struct td_perf_writer *writer, struct td_cursor attr, struct td_cursor ids)
+{
+    static const uint8_t zeros[TD_PERF_ATTR_SIZE];
+    size_t size = TD_MIN(attr.left, sizeof zeros), start = writer->attrs.length;
+    td_text_append(&writer->attrs, attr.pos, size);
+    td_text_append(&writer->attrs, zeros, sizeof zeros - size);
+    memcpy(writer->attrs.bytes + start + sizeof(uint32_t), &(uint32_t){htole32(sizeof zeros)}, sizeof(uint32_t));
+    put_section(&writer->attrs, writer->ids.length, ids.left);
+    td_text_append(&writer->ids, ids.pos, ids.left);
+    writer->event_count++;
+}
+
+static void flush(struct td_perf_writer *writer)
+{
+    writer->has_failed = writer->has_failed || !td_file_check_room(writer->fd, writer->err) ||
+                         !td_file_write_at(writer->fd, writer->records.bytes, writer->records.length,
+                                           TD_PERF_FILE_HEADER_SIZE + writer->size, writer->err) ||
+                         !td_progress_report(writer->progress, "Reading", writer->done, writer->total, writer->err);
+    writer->size += writer->records.length;
+    td_text_truncate(&writer->records, 0);
+}
+
+bool td_perf_writer_go_on(struct td_perf_writer *writer)
+{
+    if (writer->records.length >= FLUSH_SIZE)
+        flush(writer);
+    return !writer->has_failed;
+}
+
+/* Returns a bit for each. */
+static uint64_t add_features(struct td_perf_writer *writer)
+{
+    uint64_t present = 0, offset = TD_PERF_FILE_HEADER_SIZE + writer->size;
+    for (size_t i = 0; i < TD_PERF_FEATURES; i++)
+        present |= (uint64_t)(writer->features[i].length > 0) << i;
+    offset += (uint64_t)__builtin_popcountll(present) * SECTION_SIZE;
+    for (size_t i = 0; i < TD_PERF_FEATURES; offset += writer->features[i++].length)
+        if (writer->features[i].length)
+            put_section(&writer->records, offset, writer->features[i].length);
+    for (size_t i = 0; i < TD_PERF_FEATURES; i++) {
+        td_text_append(&writer->records, writer->features[i].bytes, writer->features[i].length);
+        td_text_fini(&writer->features[i]);
+    }
+    return present;
+}
+
+bool td_perf_writer_finish(struct td_perf_writer *writer)
+{
+    struct td_text header = {0};
+    flush(writer);
+    uint64_t data_size = writer->size, present = add_features(writer),
+             ids_at = TD_PERF_FILE_HEADER_SIZE + data_size + writer->records.length;
+    for (size_t at = TD_PERF_ATTR_SIZE; at < writer->attrs.length; at += TD_PERF_ATTR_SIZE + SECTION_SIZE)
+        memcpy(writer->attrs.bytes + at,
+               &(uint64_t){htole64(td_perf_word((const uint8_t *)writer->attrs.bytes + at) + ids_at)},
+               sizeof(uint64_t));
+    td_text_append(&writer->records, writer->ids.bytes, writer->ids.length);
+    td_text_append(&writer->records, writer->attrs.bytes, writer->attrs.length);
+    flush(writer);
+
+    td_text_add(&header, "PERFILE2");
+    put_section(&header, TD_PERF_FILE_HEADER_SIZE, TD_PERF_ATTR_SIZE + SECTION_SIZE);
+    put_section(&header, ids_at + writer->ids.length, writer->attrs.length);
+    put_section(&header, TD_PERF_FILE_HEADER_SIZE, data_size);
+    put_section(&header, 0, 0);
+    put_section(&header, present, 0);
+    put_section(&header, 0, 0);
+    bool ok = !writer->has_failed && td_file_write_at(writer->fd, header.bytes, header.length, 0, writer->err);
+    td_text_fini(&header);
+    td_text_fini(&writer->records);
+    td_text_fini(&writer->attrs);
+    td_text_fini(&writer->ids);
+    return ok;
+}
