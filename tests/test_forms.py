@@ -182,6 +182,9 @@ class Ftrace(unittest.TestCase):
                 stacks = rows(path, "switches", "stack", "--where", "tid=7", "--where", "wait>90ms")
                 self.assertEqual(stacks, [(["kernel!schedule", "kernel!pipe_read"],)])
 
+    def test_a_format_that_prints_a_field_it_lacks(self):
+        self.assertEqual(story_of(save(trace_dat().replace(b"REC->prev_state", b"REC->pre _state"))), TOLD)
+
     def test_a_file_cut_anywhere_opens_or_gets_a_message(self):
         for data in trace_dat()[:4500], ftrace("{name}-{tid} [000] {flags} {time:.6f}: ").encode():
             for size in range(20, len(data), len(data) // 25):

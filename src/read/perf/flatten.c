@@ -31,6 +31,8 @@ static void take_expanded(struct flattener *flattener)
 {
     struct td_text *expanded = &flattener->expanded;
     size_t whole = 0;
+    if (!expanded->length)
+        return;
     for (size_t size; (size = size_of_record(td_cursor_over(expanded->bytes + whole, expanded->length - whole))) != 0;)
         whole += size;
     td_text_append(&flattener->writer.records, expanded->bytes, whole);

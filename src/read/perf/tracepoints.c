@@ -5,7 +5,7 @@
 #include <event-parse.h>
 #include <fnmatch.h>
 
-enum { MAX_FORMAT_SIZE = 1 << 16, MAX_EXPRESSION_DEPTH = 16 };
+enum { MAX_FORMAT_SIZE = 1 << 16 };
 
 #define ENDS "sport", "dport", "saddr", "daddr", "?family", "?saddr_v6", "?daddr_v6", "?skaddr"
 
@@ -72,29 +72,19 @@ static struct td_perf_field field_of(struct tep_event *format, const char *name)
     return place_of(tep_find_any_field(format, name));
 }
 
-static const struct tep_print_flag_sym *find_letters(const struct tep_print_arg *argument, int depth)
+/* `printing` is how the kernel prints the event. It has `{ BITS, "LETTER" }` for each state. */
+static void read_states(struct td_builder *builder, struct td_perf_event *event, const char *printing)
 {
-    if (!argument || depth > MAX_EXPRESSION_DEPTH)
-        return NULL;
-    if (argument->type == TEP_PRINT_FLAGS)
-        return argument->flags.flags;
-    if (argument->type != TEP_PRINT_OP)
-        return NULL;
-    const struct tep_print_flag_sym *letters = find_letters(argument->op.left, depth + 1);
-    return letters ? letters : find_letters(argument->op.right, depth + 1);
-}
-
-static void read_states(struct td_builder *builder, struct td_perf_event *event, const struct tep_event *format)
-{
-    const struct tep_print_flag_sym *letters = NULL;
-    for (const struct tep_print_arg *argument = format->print_fmt.args; argument && !letters; argument = argument->next)
-        letters = find_letters(argument, 0);
-
     for (size_t i = 0; i < TD_COUNT(states); i++) {
-        for (const struct tep_print_flag_sym *letter = letters; letter; letter = letter->next) {
-            uint64_t bits = letter->value && letter->str ? strtoull(letter->value, NULL, 0) : 0;
+        for (const char *pair = printing; (pair = strchr(pair, '{')) != NULL;) {
+            char *letter;
+            uint64_t bits = strtoull(++pair, &letter, 0);
+            size_t length = strlen(states[i].letter);
+            letter += strspn(letter, " ,");
+            bits = *letter == '"' ? bits : 0;
             event->state_bits |= bits;
-            if (bits && strcmp(letter->str, states[i].letter) == 0 && event->state_count < TD_PERF_MAX_STATES)
+            if (bits && strncmp(letter + 1, states[i].letter, length) == 0 && letter[1 + length] == '"' &&
+                event->state_count < TD_PERF_MAX_STATES)
                 event->states[event->state_count++] =
                     (struct td_perf_state){bits, states[i].state, td_builder_text(builder, states[i].reason)};
         }
@@ -118,7 +108,7 @@ static void place_arguments(struct td_perf_event *event, struct tep_event *forma
 }
 
 static void bind_format(struct td_perf *perf, struct td_perf_event *event, struct tep_event *format,
-                        const struct tracepoint *tracepoint)
+                        const struct tracepoint *tracepoint, const char *printing)
 {
     enum td_perf_role role = tracepoint->role;
     for (size_t i = 0; i < TD_COUNT(event->fields) && tracepoint->fields[i]; i++) {
@@ -138,7 +128,7 @@ static void bind_format(struct td_perf *perf, struct td_perf_event *event, struc
         event->next = (struct td_perf_task_fields){field_of(format, "next_pid"), field_of(format, "next_comm"),
                                                    field_of(format, "next_prio")};
         event->state = field_of(format, "prev_state");
-        read_states(perf->builder, event, format);
+        read_states(perf->builder, event, printing);
     } else {
         event->subject =
             (struct td_perf_task_fields){field_of(format, "pid"), field_of(format, "comm"), field_of(format, "prio")};
@@ -187,8 +177,12 @@ static void read_format(struct td_perf *perf, struct td_map *unbound, struct td_
 {
     struct tep_handle *parser = unbound->count && text.left <= MAX_FORMAT_SIZE ? tep_alloc() : NULL;
     struct tep_event *format = NULL;
+    char *whole = td_format("%.*s", parser ? (int)text.left : 0, (const char *)text.pos),
+         *printing = strstr(whole, "\nprint fmt:");
+    /* libtraceevent can crash on a damaged expression, so it gets only the fields. */
+    char *fields = td_format("%.*s\nprint fmt: \"\"\n", printing ? (int)(printing - whole) : (int)strlen(whole), whole);
     if (parser)
-        tep_parse_format(parser, &format, (const char *)text.pos, text.left, "");
+        tep_parse_format(parser, &format, fields, strlen(fields), "");
     uint32_t id = format ? td_map_remove(unbound, (uint64_t)format->id) : TD_NONE;
     if (id != TD_NONE) {
         struct td_perf_event *event = &perf->events.all.items[id];
@@ -197,8 +191,10 @@ static void read_format(struct td_perf *perf, struct td_map *unbound, struct td_
         if (perf->lists_events)
             list_fields(perf, event, format);
         if (find_wanted(format->name))
-            bind_format(perf, event, format, find_wanted(format->name));
+            bind_format(perf, event, format, find_wanted(format->name), printing ? printing : "");
     }
+    free(whole);
+    free(fields);
     tep_free(parser);
 }
 
