@@ -151,6 +151,7 @@ class Ftrace(unittest.TestCase):
             "with processes": ftrace("{name:>16}-{tid:<5} (    7) [000] {flags:.4} {time:.9f}: "),
             "trace-cmd": ftrace("{name}-{tid} [000] {flags} {time:.6f}: ", "{}:{} [120] S ==> {}:{} [120]"),
             "saved on Windows": "\ufeff" + usual.replace("\n", "\r\n\r\n"),
+            "with returns": usual.replace("\n", "\r"),
             "in a page": f'<!DOCTYPE html>\n<script class="trace-data" type="application/text">\n{usual}</script>\n',
         }
         for name, text in texts.items():

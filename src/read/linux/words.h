@@ -87,10 +87,18 @@ static inline struct td_cursor td_take_word(struct td_cursor *text)
 /* Without its ending, or a byte order mark. */
 static inline struct td_cursor td_take_line(struct td_cursor *text)
 {
+    enum { WINDOW = 256 }; /* so that the ending that a file lacks is not sought to its end */
+    const uint8_t *end = NULL;
     td_take(text, "\xef\xbb\xbf");
-    const uint8_t *end = text->left ? memchr(text->pos, '\n', text->left) : NULL;
+    for (size_t at = 0; !end && at < text->left; at += WINDOW) {
+        size_t size = TD_MIN(text->left - at, (size_t)WINDOW);
+        const uint8_t *start = text->pos + at, *feed = memchr(start, '\n', size);
+        end = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
+        end = end ? end : feed;
+    }
     struct td_cursor line = td_cursor_split(text, end ? (size_t)(end - text->pos) : text->left);
-    td_cursor_skip(text, end != NULL);
+    td_take(text, "\r");
+    td_take(text, "\n");
     while (line.left && td_is_blank(line.pos[line.left - 1]))
         line.left--;
     return line;
