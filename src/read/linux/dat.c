@@ -26,7 +26,7 @@ static int recognize(struct td_cursor head)
 /* The number after each of `marks` in turn, up to a NULL; or 0. */
 static uint64_t number_after(const struct td_text *formats, const char *const *marks)
 {
-    struct td_cursor rest = td_cursor_over(formats->bytes, formats->length);
+    struct td_cursor rest = td_cursor_over(td_text_get(formats), formats->length);
     uint64_t number;
     for (; *marks; marks++)
         td_cursor_skip(&rest, td_find_word(rest, *marks) + strlen(*marks));
