@@ -336,6 +336,6 @@ class Linux(unittest.TestCase):
         chain = Recording(CORPUS / "linux", "chain")
         screen = Terminal(self, chain.path, *chain.symbols)
         screen.press("Enter", *"rrrrrr").expect(
-            " > ".join(link["name"] for link in chain.truth["chain"]), "back_off_before_retry"
+            " > ".join(link["name"] for link in chain.truth["chain"]), "back_off_before_retry", "hrtimer_wakeup"
         )
         screen.press("r").expect("woken by a timer's interrupt.")

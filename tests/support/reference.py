@@ -57,13 +57,14 @@ def runs_by_switch_records(path):
 
 
 def stacks_by_perf(data, *options, event=""):
-    """The frames of each sample as perf script names them, leaf first: a name or None, and a path."""
-    command = ["perf", "script", "-f", "-i", data, "--no-inline", "-F", "event,ip,sym,dso", *options]
+    """The frames of each sample as perf script names them, leaf first: a name or None, and a path.
+    No call returns to a function's first byte, so such a caller, which perf names all the same, has None."""
+    command = ["perf", "script", "-f", "-i", data, "--no-inline", "-F", "event,ip,sym,symoff,dso", *options]
     printed = subprocess.check_output(list(map(str, command)), text=True, stderr=subprocess.DEVNULL)
     return [
         [
-            (None if name == "[unknown]" else name, path)
-            for name, path in re.findall(r"^\s+\w+ (.*) \((.*)\)$", entry, re.M)
+            (None if name == "[unknown]" or (depth and name.endswith("+0x0")) else name.rsplit("+0x", 1)[0], path)
+            for depth, (name, path) in enumerate(re.findall(r"^\s+\w+ (.*) \((.*)\)$", entry, re.M))
         ]
         for entry in printed.rstrip("\n").split("\n\n")
         if entry.lstrip().startswith(event)
@@ -71,13 +72,15 @@ def stacks_by_perf(data, *options, event=""):
 
 
 def disagreements(ours, theirs):
-    """The frames that perf names otherwise, or alone. It names a return address by what follows the call, which
-    in the loader is another function."""
+    """The frames that perf names otherwise, or alone. It takes stubs to lie in the order of their relocations,
+    which objdump shows to be untrue where there are indirect functions, as in libc."""
     return [
         (frame, name)
         for stack, frames in zip(ours, theirs, strict=True)
-        for frame, (name, _) in zip(stack, frames)
-        if name not in (*NO_NAMES, "_dl_start_user") and frame.split("!", 1)[1] != re.sub("@@?[A-Z].*", "", name)
+        for frame, (name, path) in zip(stack, frames)
+        if name not in NO_NAMES
+        and not (name.endswith("@plt") and re.search(r"/lib[cm]\.so", path))
+        and frame.split("!", 1)[1] != re.sub("@@?[A-Z].*", "", name)
     ]
 
 
